@@ -1,0 +1,57 @@
+// Socratic-shell is one MCP entry in front of many MCP servers. It also runs editor hooks and the bundled backends.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/lmittmann/tint"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+)
+
+func main() {
+	os.Exit(run())
+}
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", buildinfo.Name, err)
+		return 1
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
+	var verbose bool
+	root := &cobra.Command{
+		Use:              buildinfo.Name,
+		Short:            "One MCP entry for all your MCP servers",
+		Version:          buildinfo.Version(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(*cobra.Command, []string) { logToStderr(verbose) },
+	}
+	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
+	root.AddCommand(
+		versionCommand(),
+	)
+	return root
+}
+
+func logToStderr(verbose bool) {
+	options := &tint.Options{TimeFormat: time.TimeOnly, NoColor: !term.IsTerminal(int(os.Stderr.Fd()))}
+	if verbose {
+		options.Level = slog.LevelDebug
+	}
+	slog.SetDefault(slog.New(tint.NewHandler(os.Stderr, options)))
+}

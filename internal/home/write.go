@@ -1,0 +1,21 @@
+package home
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+)
+
+// WriteFile replaces a file in one step, so that no reader sees half of it.
+// A symbolic link stays a link and an existing file keeps its mode; a new file or folder is private to the user.
+func WriteFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}
