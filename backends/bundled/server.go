@@ -1,0 +1,57 @@
+package bundled
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+)
+
+// NewServer returns a server called socratic-shell-NAME, of this program's version, whose list of tools never changes.
+func NewServer(name, instructions string) *mcp.Server {
+	return mcp.NewServer(
+		&mcp.Implementation{Name: buildinfo.Name + "-" + name, Version: buildinfo.Version()},
+		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
+	)
+}
+
+// AddTool adds a tool whose schemas follow from In and Out, both structs. An error from handle reaches the model as a
+// failed result.
+//
+// Some AI tools show the model only a result's structured form and others only its text. So the result holds Out as the
+// one and Out.String as the other, and whatever the model must read belongs in a field that String prints.
+func AddTool[In any, Out fmt.Stringer](server *mcp.Server, tool *mcp.Tool, handle func(context.Context, In) (Out, error)) {
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, out, err
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: out.String()}}}, out, nil
+	})
+}
+
+// Text is the result of a tool that answers in prose alone.
+type Text struct {
+	Text string `json:"text"`
+}
+
+func (t Text) String() string { return t.Text }
+
+// ServeStdio serves one client on stdin and stdout. The client hanging up and ctx ending are both a clean end.
+// It does not wait for calls in flight once ctx ends, since AI tools follow their signal with SIGKILL in half a second.
+func ServeStdio(ctx context.Context, server *mcp.Server) error {
+	session, err := server.Connect(ctx, &mcp.StdioTransport{}, nil)
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-ended:
+		return err
+	}
+}
