@@ -1,0 +1,223 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// lenient lets through what is not the router's to judge: half an emoji must not fail a frame.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// The names that the router reads in a request. If one came twice, or in another letter case, the router might check
+// one value and the backend act on another, so such a frame is refused.
+var (
+	envelopeNames = []string{"jsonrpc", "id", "method", "params", "result", "error"}
+	paramNames    = []string{"name", "arguments", "_meta", "uri", "ref", "task", "requestId", "progressToken", "requestState", "inputResponses"}
+	metaNames     = []string{"progressToken", KeyRevision, KeyCapabilities, KeyClientInfo, KeyLogLevel}
+)
+
+var errNotRPC = errors.New(`not a JSON-RPC message: it needs "jsonrpc": "2.0" and a method, a result or an error`)
+
+// scanner walks JSON once, checking it and noting where its values lie.
+type scanner struct {
+	input   []byte
+	source  bytes.Buffer // the decoder reads a Buffer in place
+	decoder jsontext.Decoder
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(input []byte) *scanner {
+	s := scanners.Get().(*scanner)
+	s.reset(input)
+	return s
+}
+
+func (s *scanner) reset(input []byte) {
+	s.input, s.source = input, *bytes.NewBuffer(input)
+	s.decoder.Reset(&s.source, lenient)
+}
+
+func (s *scanner) release() {
+	s.reset(nil)
+	scanners.Put(s)
+}
+
+// value returns the next value as a part of the input.
+func (s *scanner) value() (Raw, error) {
+	value, err := s.decoder.ReadValue()
+	end := int(s.decoder.InputOffset())
+	return s.input[end-len(value) : end : end], err
+}
+
+// skip passes over a bracket.
+func (s *scanner) skip() error {
+	_, err := s.decoder.ReadToken()
+	return err
+}
+
+// name returns the next member's name. Bit i of seen says that guarded[i] has been met in this object.
+func (s *scanner) name(guarded []string, seen *uint) (string, error) {
+	quoted, err := s.decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	if bytes.IndexByte(quoted, '\\') >= 0 {
+		if text, err := jsontext.AppendUnquote(nil, quoted); err == nil {
+			quoted = Quote(string(text))
+		}
+	}
+	inside := quoted[1 : len(quoted)-1]
+	for i, known := range guarded {
+		if string(inside) == known {
+			if *seen&(1<<i) != 0 {
+				return "", fmt.Errorf("the member %q is given twice", known)
+			}
+			*seen |= 1 << i
+			return known, nil
+		}
+	}
+	name := string(inside)
+	for _, known := range guarded {
+		if strings.EqualFold(name, known) {
+			return "", fmt.Errorf("the member %q must be spelt %q", name, known)
+		}
+	}
+	return name, nil
+}
+
+// walk calls member for each name of the next object. It must consume the value.
+func (s *scanner) walk(guarded []string, member func(name string) error) error {
+	if err := s.skip(); err != nil {
+		return err
+	}
+	for seen := uint(0); s.decoder.PeekKind() != '}'; {
+		name, err := s.name(guarded, &seen)
+		if err != nil {
+			return err
+		}
+		if err := member(name); err != nil {
+			return err
+		}
+	}
+	return s.skip()
+}
+
+func (s *scanner) member(into *Object, name string) error {
+	value, err := s.value()
+	*into = append(*into, Member{name, value})
+	return err
+}
+
+func (s *scanner) members(into *Object, guarded []string) error {
+	return s.walk(guarded, func(name string) error { return s.member(into, name) })
+}
+
+func (s *scanner) elements() ([]Raw, error) {
+	elements := []Raw{}
+	if err := s.skip(); err != nil {
+		return nil, err
+	}
+	for s.decoder.PeekKind() != ']' {
+		element, err := s.value()
+		if err != nil {
+			return nil, err
+		}
+		elements = append(elements, element)
+	}
+	return elements, s.skip()
+}
+
+// body reads params or a result.
+func (s *scanner) body(m *Message, guarded, guardedMeta []string) (err error) {
+	if s.decoder.PeekKind() != '{' {
+		m.Opaque, err = s.value()
+		return err
+	}
+	return s.walk(guarded, func(name string) error {
+		if name != "_meta" || s.decoder.PeekKind() != '{' {
+			return s.member(&m.Body, name)
+		}
+		err := s.members(&m.Meta, guardedMeta)
+		if len(m.Meta) == 0 {
+			m.Body.Set(name, emptyObject)
+		}
+		return err
+	})
+}
+
+var emptyObject = Raw("{}")
+
+// message scans a whole frame into m, reusing m's room.
+func (s *scanner) message(frame []byte, m *Message) error {
+	s.reset(frame)
+	*m = Message{Body: m.Body[:0], Meta: m.Meta[:0]}
+	if s.decoder.PeekKind() != '{' {
+		return errNotRPC
+	}
+	var version, method Raw
+	var hasParams, hasResult bool
+	err := s.walk(envelopeNames, func(name string) (err error) {
+		switch name {
+		case "jsonrpc":
+			version, err = s.value()
+		case "id":
+			m.ID, err = s.value()
+		case "method":
+			method, err = s.value()
+		case "error":
+			m.Error, err = s.value()
+		case "params":
+			hasParams, err = true, s.body(m, paramNames, metaNames)
+		case "result":
+			hasResult, err = true, s.body(m, nil, nil)
+		default:
+			err = s.member(&m.Extra, name)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(bytes.Trim(frame[s.decoder.InputOffset():], " \t\r\n")) > 0 {
+		return errors.New("something follows the message")
+	}
+	if string(m.Error) == "null" {
+		m.Error = nil
+	}
+	m.Method = methodName(method)
+	isReply := hasResult || m.Error != nil
+	switch {
+	case string(version) != `"2.0"`, isReply == (m.Method != ""), isReply && (hasParams || m.ID == nil):
+		return errNotRPC
+	case !isReply && m.ID != nil && !isID(m.ID):
+		return errors.New("the id must be a string or a number")
+	case !isReply && string(m.Opaque) == "null":
+		m.Opaque = nil
+	}
+	return nil
+}
+
+func methodName(quoted Raw) string {
+	if string(quoted) == `"`+MethodCallTool+`"` { // spares nearly every request an allocation
+		return MethodCallTool
+	}
+	return Unquote(quoted)
+}
+
+func isID(value Raw) bool { return value.Kind() == '"' || value.Kind() == '0' }
+
+// flatten turns the line ends in valid JSON, where they can only be white space, into spaces.
+// A bare CR ends a line for Python and for server-sent events, so it could smuggle a second message past the scan.
+func flatten(frame []byte, end byte) {
+	for i := bytes.IndexByte(frame, end); i >= 0; i = bytes.IndexByte(frame, end) {
+		frame[i] = ' '
+		frame = frame[i+1:]
+	}
+}
