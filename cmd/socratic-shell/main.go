@@ -14,10 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/socratic-shell/socratic-shell/backends/process"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 )
 
 func main() {
+	process.KeepIfAsked()
 	os.Exit(run())
 }
 
