@@ -1,0 +1,238 @@
+package jsonedit
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// maxDepth is far above any config, and keeps the parser's recursion small.
+const maxDepth = 1000
+
+// Document is a JSON object, with the text around and within it.
+type Document struct {
+	root    hujson.Value
+	newline string
+	unit    string // one level of indentation; "" in a file that is all on one line
+}
+
+// Parse reads a JSON object. A text with nothing but space and comments counts as an empty one.
+func Parse(text []byte) (*Document, error) {
+	if tooDeep(text) {
+		return nil, fmt.Errorf("nested more than %d deep", maxDepth)
+	}
+	d := &Document{newline: "\n", unit: "  "}
+	if bytes.Contains(text, []byte("\r\n")) {
+		d.newline = "\r\n"
+	}
+	// The parser wants a line end after a last comment; Bytes takes it off again.
+	root, err := hujson.Parse(append(slices.Clip(text), '\n'))
+	if err != nil {
+		var blank error
+		if root, blank = hujson.Parse(append(slices.Clip(text), "\n{}"+d.newline+"\n"...)); blank != nil {
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		}
+		root.BeforeExtra = root.BeforeExtra[:len(text)]
+		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+			root.BeforeExtra = append(root.BeforeExtra, d.newline...)
+		}
+	}
+	object, ok := root.Value.(*hujson.Object)
+	if !ok {
+		return nil, errors.New("the file holds no JSON object")
+	}
+	if len(object.Members) > 0 {
+		d.unit, _ = indentOf(object.Members[len(object.Members)-1].Name.BeforeExtra)
+	}
+	d.root = root
+	return d, nil
+}
+
+// tooDeep counts brackets in strings too, which no real file has enough of to matter.
+func tooDeep(text []byte) bool {
+	depth := 0
+	for _, c := range text {
+		switch c {
+		case '{', '[':
+			if depth++; depth > maxDepth {
+				return true
+			}
+		case '}', ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
+}
+
+// Bytes returns the document's text.
+func (d *Document) Bytes() []byte {
+	return bytes.TrimSuffix(d.root.Pack(), []byte("\n"))
+}
+
+// Get returns the value at path as standard JSON, or nil if there is none.
+func (d *Document) Get(path ...string) json.RawMessage {
+	found, _ := d.find(path)
+	if found == nil {
+		return nil
+	}
+	value := found.Clone()
+	value.Minimize()
+	return value.Pack()
+}
+
+// Keys returns the names in the object at path, in the file's order.
+func (d *Document) Keys(path ...string) []string {
+	var keys []string
+	if object := d.object(path); object != nil {
+		for _, member := range object.Members {
+			keys = append(keys, nameOf(member))
+		}
+	}
+	return keys
+}
+
+// Set gives path a value, and makes the objects that lead to it. A new member goes last.
+func (d *Document) Set(path []string, value any) error {
+	return d.SetAfter(path, value, "")
+}
+
+// SetAfter is Set, but a new member goes right after its sibling of that name, if it has one.
+func (d *Document) SetAfter(path []string, value any, sibling string) error {
+	if old, indent := d.find(path); old != nil {
+		rendered, err := d.render(value, indent)
+		if err == nil {
+			old.Value = rendered
+		}
+		return err
+	}
+	parentPath, name := path[:len(path)-1], path[len(path)-1]
+	parent, indent := d.find(parentPath)
+	if parent == nil || parent.Value.Kind() == 'n' {
+		return d.Set(parentPath, map[string]any{name: value})
+	}
+	object, ok := parent.Value.(*hujson.Object)
+	if !ok {
+		return fmt.Errorf("%s is not an object", strings.Join(parentPath, "."))
+	}
+	at := len(object.Members)
+	if i := lastIndex(object, sibling); i >= 0 && sibling != "" {
+		at = i + 1
+	}
+	member := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}}
+	if d.unit != "" {
+		member.Value.BeforeExtra = hujson.Extra(" ")
+	}
+	restore := members(object).keepComma()
+	member.Name.BeforeExtra, indent = d.makeRoom(members(object), at, indent)
+	var err error
+	if member.Value.Value, err = d.render(value, indent); err != nil {
+		return err
+	}
+	object.Members = slices.Insert(object.Members, at, member)
+	restore(members(object))
+	return nil
+}
+
+// Append adds a value to the end of the array at path, which it makes if need be.
+func (d *Document) Append(path []string, value any) error {
+	found, indent := d.find(path)
+	if found == nil || found.Value.Kind() == 'n' {
+		return d.Set(path, []any{value})
+	}
+	array, ok := found.Value.(*hujson.Array)
+	if !ok {
+		return fmt.Errorf("%s is not a list", strings.Join(path, "."))
+	}
+	var element hujson.Value
+	restore := elements(array).keepComma()
+	element.BeforeExtra, indent = d.makeRoom(elements(array), len(array.Elements), indent)
+	var err error
+	if element.Value, err = d.render(value, indent); err != nil {
+		return err
+	}
+	array.Elements = append(array.Elements, element)
+	restore(elements(array))
+	return nil
+}
+
+// Delete removes the member at path, if there is one. The comments around it stay.
+func (d *Document) Delete(path []string) error {
+	object := d.object(path[:len(path)-1])
+	for object != nil {
+		i := lastIndex(object, path[len(path)-1])
+		if i < 0 {
+			break
+		}
+		restore := members(object).keepComma()
+		members(object).closeGap(i)
+		object.Members = slices.Delete(object.Members, i, i+1)
+		restore(members(object))
+	}
+	return nil
+}
+
+// find returns the value at path, and the indentation of the line where it starts.
+func (d *Document) find(path []string) (value *hujson.Value, indent string) {
+	value = &d.root
+	for _, name := range path {
+		object, ok := value.Value.(*hujson.Object)
+		if !ok {
+			return nil, ""
+		}
+		i := lastIndex(object, name)
+		if i < 0 {
+			return nil, ""
+		}
+		value = &object.Members[i].Value
+		if own, ok := indentOf(object.Members[i].Name.BeforeExtra); ok {
+			indent = own
+		}
+	}
+	return value, indent
+}
+
+func (d *Document) object(path []string) *hujson.Object {
+	found, _ := d.find(path)
+	if found == nil {
+		return nil
+	}
+	object, _ := found.Value.(*hujson.Object)
+	return object
+}
+
+// lastIndex finds the member that counts: of two with one name, JavaScript takes the last.
+func lastIndex(object *hujson.Object, name string) int {
+	for i, member := range slices.Backward(object.Members) {
+		if nameOf(member) == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func nameOf(member hujson.ObjectMember) string {
+	literal := member.Name.Value.(hujson.Literal)
+	if !bytes.ContainsRune(literal, '\\') {
+		return string(literal[1 : len(literal)-1])
+	}
+	return literal.String()
+}
+
+func (d *Document) render(value any, indent string) (hujson.ValueTrimmed, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if d.unit != "" {
+		encoder.SetIndent(indent, d.unit)
+	}
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	parsed, err := hujson.Parse(bytes.ReplaceAll(text.Bytes(), []byte("\n"), []byte(d.newline)))
+	return parsed.Value, err
+}

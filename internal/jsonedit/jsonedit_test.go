@@ -1,0 +1,116 @@
+package jsonedit
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func path(dotted string) []string { return strings.Split(dotted, ".") }
+
+func TestEdits(t *testing.T) {
+	t.Parallel()
+	set := func(p string, v any) func(*Document) error {
+		return func(d *Document) error { return d.Set(path(p), v) }
+	}
+	remove := func(p string) func(*Document) error { return func(d *Document) error { return d.Delete(path(p)) } }
+	add := func(p string, v any) func(*Document) error {
+		return func(d *Document) error { return d.Append(path(p), v) }
+	}
+	for _, c := range []struct {
+		name, before string
+		edit         func(*Document) error
+		after        string
+	}{
+		{"empty file", "", set("a.b", 1), "{\n  \"a\": {\n    \"b\": 1\n  }\n}\n"},
+		{"only a comment", "// hi", set("a", 1), "// hi\n{\n  \"a\": 1\n}\n"},
+		{"comment at the end", "{}// hi", set("a", 1), "{\n  \"a\": 1\n}// hi"},
+		{"one line", `{"a":1}`, set("b", []int{1, 2}), `{"a":1,"b":[1,2]}`},
+		{"tabs and CRLF", "{\r\n\t\"a\": 1\r\n}", set("b.c", "<&>"), "{\r\n\t\"a\": 1,\r\n\t\"b\": {\r\n\t\t\"c\": \"<&>\"\r\n\t}\r\n}"},
+		{"comment stays on its line", "{\n  \"a\": 1 // one\n}", set("b", 2), "{\n  \"a\": 1, // one\n  \"b\": 2\n}"},
+		{"trailing comma", "{\n  \"a\": 1,\n}", set("b", 2), "{\n  \"a\": 1,\n  \"b\": 2,\n}"},
+		{"null parent", `{"a":null}`, set("a.b", 2), `{"a":{"b":2}}`},
+		{"replace the last of two", `{"a":1,"a": /*x*/ 2}`, set("a", 3), `{"a":1,"a": /*x*/ 3}`},
+		{"after a sibling", "{\n  \"a\": 1,\n  \"c\": 3\n}", func(d *Document) error { return d.SetAfter(path("b"), 2, "a") }, "{\n  \"a\": 1,\n  \"b\": 2,\n  \"c\": 3\n}"},
+		{"append inline", "{\n  \"a\": [1]\n}", add("a", 2), "{\n  \"a\": [1, 2]\n}"},
+		{"append to empty", "{\n  \"a\": []\n}", add("a", 2), "{\n  \"a\": [\n    2\n  ]\n}"},
+		{"delete keeps comments", "{\n  // one\n  \"a\": 1,\n  \"b\": 2\n}", remove("a"), "{\n  // one\n  \"b\": 2\n}"},
+		{"delete the last", "{\n  \"a\": 1, // one\n  \"b\": 2\n}", remove("b"), "{\n  \"a\": 1 // one\n}"},
+		{"delete both of two", `{"a":1, "b":2, "\u0061":3}`, remove("a"), `{"b":2}`},
+		{"delete nothing", `{"a":1}`, remove("a.b.c"), `{"a":1}`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			d, err := Parse([]byte(c.before))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := c.edit(d); err != nil {
+				t.Fatal(err)
+			}
+			if got := string(d.Bytes()); got != c.after {
+				t.Errorf("got\n%q\nwant\n%q", got, c.after)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"{\n\"a\": 1\n\"b\": 2}":   "line 3",
+		"[]":                       "no JSON object",
+		strings.Repeat("[", 1<<20): "nested",
+	} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// Whatever stands between the tokens, edits mean what they mean on a map, and no comment is lost.
+func TestEditsUnderAnyLayout(t *testing.T) {
+	t.Parallel()
+	gap := rapid.SampledFrom([]string{"", " ", "\n  ", "\r\n\t", " // note\n", "/* note */", " /* note\n */ ", "\n\n// note\n  "})
+	key := rapid.SampledFrom([]string{"a", "b", "c", "d"})
+	rapid.Check(t, func(t *rapid.T) {
+		want := map[string]int{}
+		var items []string
+		for _, k := range rapid.SliceOfDistinct(key, rapid.ID).Draw(t, "keys") {
+			want[k] = 0
+			items = append(items, gap.Draw(t, "gap")+`"`+k+`": 0`)
+		}
+		text := "{" + strings.Join(items, ",")
+		if len(items) > 0 && rapid.Bool().Draw(t, "comma") {
+			text += ","
+		}
+		text += gap.Draw(t, "gap") + "}"
+		d, err := Parse([]byte(text))
+		if err != nil || string(d.Bytes()) != text {
+			t.Fatalf("does not survive reading: %v", err)
+		}
+		for i, k := range rapid.SliceOfN(key, 1, 6).Draw(t, "edits") {
+			if rapid.Bool().Draw(t, "delete") {
+				delete(want, k)
+				err = d.Delete([]string{k})
+			} else {
+				want[k] = i
+				err = d.SetAfter([]string{k}, i, key.Draw(t, "sibling"))
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		edited := string(d.Bytes())
+		if d, err = Parse([]byte(edited)); err != nil {
+			t.Fatalf("%q: %v", edited, err)
+		}
+		got := map[string]int{}
+		if err := json.Unmarshal(d.Get(), &got); err != nil || !cmp.Equal(got, want) || strings.Count(edited, "note") != strings.Count(text, "note") {
+			t.Fatalf("%q became %q, want %v", text, edited, want)
+		}
+	})
+}
