@@ -12,13 +12,26 @@ type Source struct {
 	Dir     string   // the session's directory; "" is the working directory
 	Home    string   // "" is home.Dir
 	Environ []string // nil is os.Environ
+
+	// NoProject leaves out a project's own socratic.toml, trusted or not.
+	NoProject bool
+
+	// SkipKeyring keeps a load away from the OS keyring, which can be slow or prompt. A backend that needs it gets ErrKeyringSkipped.
+	SkipKeyring bool
+
+	// ParseJSON reads the backends of a config that is another program's JSON. text is as textfile.Decode returns it.
+	ParseJSON func(path string, text []byte) (backends map[string]Entry, warnings []error, err error)
+
+	seen inputs // in Config.Source: what that load read, which is where Watch carries on from
 }
 
 // Config is a checked config with its defaults filled in and its variables expanded. It is never changed once loaded.
 type Config struct {
-	Path string // the file that was read, or "" for the embedded default
-	Dir  string // the session's directory, absolute
-	Home string // the home folder, absolute
+	Source  Source // loads this config again; give it to Watch
+	Path    string // the file that was read, or "" for the embedded default
+	Project string // the trusted project's file that was laid over it, or ""
+	Dir     string // the session's directory, absolute
+	Home    string // the home folder, absolute
 
 	Backends []*Backend // sorted by name, with the disabled ones
 	Tools    []Route    // sorted by name
@@ -52,8 +65,9 @@ type Backend struct {
 	URL     string
 	Headers map[string]string
 	OAuth   OAuth
+	CAFile  string // certificates to trust beside the system's, absolute; "" for none
 
-	Secrets []string // values that must never be shown; see Mask
+	Secrets []string // values that must never be shown, longest first; see Mask
 
 	Protocol       Protocol
 	Prefix         string // "" for none
@@ -75,10 +89,10 @@ type Backend struct {
 
 // OAuth says how to log in to a remote server. Every field is optional.
 type OAuth struct {
-	ClientID          string
-	ClientSecret      string
-	ClientMetadataURL string
-	Scopes            []string
+	ClientID          string   `toml:"client_id" json:"client_id,omitempty" doc:"The ID of a client that was registered beforehand."`
+	ClientSecret      string   `toml:"client_secret" json:"client_secret,omitempty" doc:"That client's secret."`
+	ClientMetadataURL string   `toml:"client_metadata_url" json:"client_metadata_url,omitempty" doc:"The address of a client ID metadata document."`
+	Scopes            []string `toml:"scopes" json:"scopes,omitempty" doc:"The scopes to ask for."`
 }
 
 // Protocol is the era of MCP that a backend is spoken to in.
@@ -154,14 +168,14 @@ type HookCall struct {
 	Arguments []byte // a JSON object, not expanded
 }
 
-// Bot is the [bot] table.
+// Bot is the [bot] table, as written. A tagged field is all that a new key needs.
 type Bot struct {
-	Provider  string
-	Model     string
-	Persona   string
-	ToolCalls string
-	Admins    []string
-	Users     []string
-	Channels  []string
-	Profile   string
+	Provider  string   `toml:"provider" enum:"anthropic,openai,ollama" doc:"Whose model answers. By default, the one whose key is set."`
+	Model     string   `toml:"model" doc:"The model's name. By default, the provider's usual one."`
+	Persona   string   `toml:"persona" doc:"Who the bot is, in words for the model."`
+	ToolCalls string   `toml:"tool_calls" enum:"native,text" doc:"How the model calls tools: by its API, or in plain text."`
+	Admins    []string `toml:"admins" doc:"The Slack users who may add and remove servers."`
+	Users     []string `toml:"users" doc:"The Slack users who may ask. By default, all members."`
+	Channels  []string `toml:"channels" doc:"The channels that the bot answers in. By default, all that it is in."`
+	Profile   string   `toml:"profile" doc:"The profile whose backends the workspace may use."`
 }

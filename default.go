@@ -1,0 +1,9 @@
+// Package socraticshell holds the default config, so that the file at the top of the repository is the one in the program.
+package socraticshell
+
+import _ "embed"
+
+// DefaultConfig is the text of socratic.toml.
+//
+//go:embed socratic.toml
+var DefaultConfig string
