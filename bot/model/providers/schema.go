@@ -1,0 +1,68 @@
+package providers
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+)
+
+// objectSchema returns a tool's schema as providers require it: an object with properties and no combinator at its root.
+// One schema of another shape would fail every request. The branches' properties move to the root, and the backend still checks the call.
+func objectSchema(raw json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var root map[string]any
+	if decoder.Decode(&root) != nil || root == nil {
+		root = map[string]any{}
+	}
+	properties, _ := root["properties"].(map[string]any)
+	if properties == nil {
+		properties = map[string]any{}
+	}
+	required, _ := root["required"].([]any)
+	for _, combinator := range []string{"allOf", "anyOf", "oneOf"} {
+		branches, _ := root[combinator].([]any)
+		for _, branch := range branches {
+			branch := dereference(root, branch)
+			own, _ := branch["properties"].(map[string]any)
+			for name, schema := range own {
+				if earlier, ok := properties[name]; ok && !reflect.DeepEqual(earlier, schema) {
+					schema = map[string]any{"anyOf": []any{earlier, schema}}
+				}
+				properties[name] = schema
+			}
+			names, _ := branch["required"].([]any)
+			for _, name := range names {
+				if _, isName := name.(string); isName && combinator == "allOf" && !slices.Contains(required, name) {
+					required = append(required, name)
+				}
+			}
+		}
+		delete(root, combinator)
+	}
+	for _, keyword := range []string{"not", "enum", "required"} {
+		delete(root, keyword)
+	}
+	if len(required) > 0 {
+		root["required"] = required
+	}
+	root["type"], root["properties"] = "object", properties
+	repaired, _ := json.Marshal(root) // it came from JSON
+	return repaired
+}
+
+// dereference returns branch, or the definition in root that it refers to.
+func dereference(root map[string]any, branch any) map[string]any {
+	schema, _ := branch.(map[string]any)
+	for _, keyword := range []string{"$defs", "definitions"} {
+		definitions, _ := root[keyword].(map[string]any)
+		for name, definition := range definitions {
+			if schema["$ref"] == "#/"+keyword+"/"+name {
+				target, _ := definition.(map[string]any)
+				return target
+			}
+		}
+	}
+	return schema
+}
