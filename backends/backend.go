@@ -1,0 +1,210 @@
+package backends
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+)
+
+// User is a session, as a backend sees it. Its methods are called with no lock held, and all but Listed must not block.
+type User interface {
+	// Listed gives the lists that the backend has just reported. Calls that waited for a start go on after it.
+	Listed(*Listing)
+	// Notify gives a notification, with the call that it belongs to or nil.
+	Notify(*wire.Message, Caller)
+	// Ask gives a question, with the call that it belongs to or nil. The user must answer it, unless it is withdrawn.
+	Ask(*Question, Caller)
+	// Withdraw says that a question needs no answer any more.
+	Withdraw(*Question)
+}
+
+// Purpose is whom a Backend is run for.
+type Purpose int
+
+const (
+	// ForClient is for one client, whose own capabilities the server is told.
+	ForClient Purpose = iota
+	// ForCredential is for the clients that hold one credential and have no session.
+	ForCredential
+	// ForSharing is for sessions that must learn nothing of each other.
+	ForSharing
+	// ForDiscovery is only to read the lists.
+	ForDiscovery
+)
+
+// Backend is one supervised server. It starts nothing until it is used.
+type Backend struct {
+	def     *config.Backend
+	host    *Host
+	purpose Purpose
+	log     *logFile
+	rate    *rate.Limiter // nil for no limit
+
+	mu    sync.Mutex
+	later []func() // what update calls once it has let go of the lock
+
+	users      map[User]*userState
+	watchers   map[string]map[User]bool // by resource URI
+	client     *wire.Client             // whom the last start was for
+	eras       Eras
+	level      string // the log level to ask for
+	fuse       fuse
+	run        *run   // takes new calls once it is ready; nil while stopped
+	runs       []*run // not yet ended: run, and those that only finish their calls
+	starts     int
+	wanted     bool // start though no call waits
+	retired    bool // close once no call is left
+	closed     bool
+	lastID     int64
+	calls      map[int64]*Call // sent and not answered
+	waiting    []*Call         // admitted and not sent, oldest first
+	backlog    int             // the cost of waiting, in bytes
+	idleSince  time.Time
+	alarm      *time.Timer
+	alarmAt    time.Time     // zero while the alarm is not set
+	outgoing   wire.Message  // room to edit a request in
+	number     []byte        // room for its id
+	onFailure  []func(error) // of the next start
+	strayed    time.Time     // the last abandoned of the users that have left
+	triedOther bool          // an exit has already been taken as a hint to try the other era
+}
+
+type userState struct {
+	calls     int       // sent and not answered
+	lostState bool      // a run that it used has ended unasked, and it has not been told
+	usedRun   *run      // the last run that it sent a call to
+	abandoned time.Time // when it last gave up on a call that the server may still be working on
+}
+
+// New returns a stopped backend. eras is what an earlier run found out, if anything.
+func (h *Host) New(def *config.Backend, purpose Purpose, eras Eras) *Backend {
+	b := &Backend{
+		def: def, host: h, purpose: purpose, eras: eras, log: newLogFile(h.Home, def), fuse: newFuse(),
+		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{},
+	}
+	if def.RateLimit.Calls > 0 {
+		b.rate = rate.NewLimiter(def.RateLimit.Limit(), def.RateLimit.Calls)
+	}
+	return b
+}
+
+// update is the only way to change a Backend. change must not block, and leaves callbacks to b.then.
+func (b *Backend) update(change func()) {
+	var later []func()
+	func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		change()
+		b.advance() // what follows from a change is decided there, once
+		later, b.later = b.later, nil
+	}()
+	for _, do := range later {
+		do()
+	}
+}
+
+func (b *Backend) then(do func()) { b.later = append(b.later, do) }
+
+// Join adds a user. It must come before the user's first call.
+func (b *Backend) Join(user User) {
+	b.update(func() { b.users[user] = new(userState) })
+}
+
+// Leave removes a user, whose calls have ended, with its subscriptions. It returns how many users are left.
+func (b *Backend) Leave(user User) (left int) {
+	b.update(func() {
+		for uri := range b.watchers {
+			b.unwatch(user, uri)
+		}
+		if state := b.users[user]; state != nil && state.abandoned.After(b.strayed) {
+			b.strayed = state.abandoned
+		}
+		delete(b.users, user)
+		left = len(b.users)
+	})
+	return left
+}
+
+// Start starts the backend for client though no call waits. If that start fails, failed is told why.
+func (b *Backend) Start(client *wire.Client, failed func(error)) {
+	b.update(func() {
+		if b.run == nil {
+			b.client, b.wanted = client, true
+		}
+		b.onFailure = append(b.onFailure, failed)
+	})
+}
+
+// Restart replaces a running server, whose calls fail, and forgets past failures.
+func (b *Backend) Restart() {
+	b.update(func() {
+		b.wanted = b.run != nil || b.fuse.cause != nil
+		if b.run != nil {
+			b.end(b.run, errors.New("the user restarted it"), lostState)
+		}
+		b.fuse = newFuse()
+	})
+}
+
+// Retire closes the backend once its calls have ended.
+func (b *Backend) Retire() { b.update(func() { b.retired = true }) }
+
+// Close fails the open calls and tells the server to stop. It does not wait for that.
+func (b *Backend) Close() { b.update(b.close) }
+
+// State is where a backend is in its life.
+type State string
+
+// The states of a backend.
+const (
+	Stopped  State = "stopped"
+	Starting State = "starting"
+	Ready    State = "ready"
+	Failed   State = "failed"
+)
+
+// Status is a backend's condition at one moment.
+type Status struct {
+	State    State         `json:"state"`
+	PID      int           `json:"pid,omitempty"`
+	Memory   int64         `json:"memory,omitempty"` // of the whole process tree, in bytes
+	Revision wire.Revision `json:"revision,omitempty"`
+	Started  time.Time     `json:"started,omitzero"`
+	Starts   int           `json:"starts"`
+	Users    int           `json:"users"`
+	InFlight int           `json:"in_flight"`
+	Waiting  int           `json:"waiting"`
+	Breaker  string        `json:"breaker"`
+	Error    string        `json:"error,omitempty"` // the last failure, until a call works
+	NextTry  time.Time     `json:"next_try,omitzero"`
+}
+
+// Status describes the backend.
+func (b *Backend) Status() Status {
+	status := Status{State: Stopped}
+	var local *processPipe
+	b.update(func() {
+		status.Starts, status.Users, status.InFlight, status.Waiting = b.starts, len(b.users), len(b.calls), len(b.waiting)
+		status.Breaker = b.fuse.breaker.State().String()
+		if b.fuse.cause != nil {
+			status.State, status.Error, status.NextTry = Failed, b.def.Mask(b.fuse.cause.Error()), b.fuse.nextTry()
+		}
+		if r := b.run; r != nil {
+			status.State, status.Started = Starting, r.began
+			if r.ready {
+				status.State, status.Revision = Ready, r.revision
+			}
+			local, _ = r.pipe.(*processPipe)
+		}
+	})
+	if local != nil {
+		status.PID = local.process.Pid()
+		status.Memory, _ = local.process.Memory() // it may have just ended
+	}
+	return status
+}

@@ -1,0 +1,89 @@
+package backends
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/backends/process"
+	"github.com/socratic-shell/socratic-shell/backends/remote"
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+)
+
+// dial opens a pipe to the server. Nothing else in the package knows what carries it.
+func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error) {
+	limit := b.host.MaxMessageSize()
+	switch {
+	case b.def.URL != "":
+		return remote.Dial(b.def, b.host.Home, limit, to)
+	case b.def.Binary == "":
+		return wire.NewPipe(b.host.Builtin(), limit, to), nil
+	}
+	return b.spawn(ctx, limit, to)
+}
+
+// exitGrace is how long the end of a process's output and its exit wait for each other. Replies may still lie in the
+// pipe when it exits, and a child of its own may keep the pipe open for ever.
+const exitGrace = 300 * time.Millisecond
+
+// processPipe is a Pipe to a process's stdin and stdout.
+type processPipe struct {
+	*wire.Writer
+	process *process.Process
+	leave   func()
+}
+
+func (b *Backend) spawn(ctx context.Context, limit int, to wire.Listener) (wire.Pipe, error) {
+	path, err := b.def.LookPath()
+	if err != nil {
+		return nil, err
+	}
+	place, err := b.host.takePlace(ctx, b.def.Name, b.purpose == ForDiscovery)
+	if err != nil {
+		return nil, err
+	}
+	b.log.begin()
+	p, err := process.Start(process.Spec{Path: path, Args: b.def.Args, Env: b.def.Environ, Dir: b.def.Dir, Detach: b.def.Detach, Stderr: b.log})
+	if err != nil {
+		b.host.freePlace(place)
+		return nil, err
+	}
+	pipe := &processPipe{wire.NewWriter(p.Stdin, limit), p, func() { b.host.leavePlace(place) }}
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		defer p.Stdout.Close()
+		_ = wire.ReadLines(p.Stdout, limit, to) // how the process ended says more
+	}()
+	go func() {
+		to.Closed(awaitEnd(p, drained))
+		<-p.Exited()
+		b.host.freePlace(place)
+		b.log.end()
+	}()
+	return pipe, nil
+}
+
+// awaitEnd returns why a process can no longer be talked to, once that is so.
+func awaitEnd(p *process.Process, drained <-chan struct{}) error {
+	select {
+	case <-p.Exited():
+		select {
+		case <-drained:
+		case <-time.After(exitGrace):
+		}
+	case <-drained:
+		select {
+		case <-p.Exited():
+		case <-time.After(exitGrace):
+			return errors.New("it closed its stdout")
+		}
+	}
+	return p.Err()
+}
+
+func (p *processPipe) Close() error {
+	defer p.process.Stop()
+	p.leave()
+	return p.Writer.Close()
+}

@@ -1,0 +1,60 @@
+package backends
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+var errClosed = errors.New("it was stopped, because its session ended or its entry in the config changed")
+
+// Failure is why a call got no answer, in words that a model can act on. Its text holds no secret.
+type Failure struct {
+	Backend      string
+	Cause        string
+	Stderr       string    // the last lines that the server wrote, if it is at fault
+	NextTry      time.Time // zero unless it is at fault
+	MayHaveActed bool
+}
+
+func (b *Backend) failure(cause error) *Failure {
+	f := &Failure{Backend: b.def.Name, Cause: b.def.Mask(cause.Error())}
+	if b.fuse.cause != nil && errors.Is(cause, b.fuse.cause) {
+		f.Stderr, f.NextTry = b.log.lastLines(), b.fuse.nextTry()
+	}
+	return f
+}
+
+// stillFailing is for a call that is not tried.
+func (b *Backend) stillFailing() *Failure {
+	if b.fuse.isOpen() {
+		return b.failure(fmt.Errorf("its circuit breaker is open after repeated failures, the last because %w", b.fuse.cause))
+	}
+	return b.failure(b.fuse.cause)
+}
+
+func (f *Failure) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Backend %q gave no result: %s.", f.Backend, strings.TrimSuffix(f.Cause, "."))
+	if f.MayHaveActed {
+		text.WriteString(" The call may have had its effect, so it was not repeated: check before you call again.")
+	}
+	if !f.NextTry.IsZero() {
+		if wait := time.Until(f.NextTry); wait > patience {
+			fmt.Fprintf(&text, " The next try is in %v; `socratic-shell restart %s` tries now.", roundUp(wait), f.Backend)
+		} else {
+			text.WriteString(" The next call tries it again.")
+		}
+		fmt.Fprintf(&text, " `socratic-shell logs %s` shows its log.", f.Backend)
+	}
+	if f.Stderr != "" {
+		text.WriteString("\nThe last lines of its stderr:\n" + f.Stderr)
+	}
+	return text.String()
+}
+
+func roundUp(wait time.Duration) time.Duration {
+	const step = 100 * time.Millisecond
+	return (wait + step - 1).Truncate(step)
+}

@@ -1,0 +1,129 @@
+package backends
+
+import (
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+)
+
+// Question is a request from a legacy server to a client.
+type Question struct {
+	Message *wire.Message // the user may edit all but its ID
+
+	run  *run
+	user User
+	call *Call // nil outside any call
+}
+
+// strayTime is how long a server is taken to go on with a call that was cancelled. It sends no word when it stops.
+const strayTime = 30 * time.Second
+
+// owner returns whose a message is that names no request: a user, or nil if that cannot be told, and if possible a call.
+func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
+	if m.Cause != 0 {
+		if c := b.calls[m.Cause]; c != nil {
+			return c.User, c
+		}
+	}
+	var best *Call
+	for _, c := range b.calls {
+		switch {
+		case c.run != r:
+		case best != nil && c.User != best.User:
+			return nil, nil
+		case best == nil, c.questions < best.questions, c.questions == best.questions && c.id > best.id:
+			best = c
+		}
+	}
+	if b.purpose == ForSharing {
+		if best == nil || m.Cause != 0 || b.othersMayAsk(best.User) {
+			return nil, nil
+		}
+	} else if best == nil {
+		for user := range b.users {
+			return user, nil
+		}
+		return nil, nil
+	}
+	return best.User, best
+}
+
+func (b *Backend) othersMayAsk(than User) bool {
+	for user, state := range b.users {
+		if user != than && time.Since(state.abandoned) < strayTime {
+			return true
+		}
+	}
+	return time.Since(b.strayed) < strayTime
+}
+
+func (c *Call) caller() Caller {
+	if c == nil {
+		return nil
+	}
+	return c.Caller
+}
+
+// maxQuestions bounds the open questions of one run.
+const maxQuestions = 10_000
+
+func (b *Backend) ask(r *run, m *wire.Message) {
+	user, c := b.owner(r, m)
+	if user == nil || len(r.questions) >= maxQuestions {
+		reason := "it cannot be told which client the question is for"
+		r.tell(wire.Unanswered(m, reason))
+		b.then(func() { b.log.note("refused %s: %s", m.Method, reason) })
+		return
+	}
+	q := &Question{Message: m.Clone(), run: r, user: user, call: c}
+	q.Message.Meta.Take("io.modelcontextprotocol/related-task") // the client knows of no task
+	r.questions[string(m.ID)] = q
+	if c != nil {
+		c.questions++
+	}
+	b.then(func() { user.Ask(q, c.caller()) })
+}
+
+// forget closes a question, and reports whether it was open.
+func (b *Backend) forget(q *Question) bool {
+	if q == nil || q.run.questions[string(q.Message.ID)] != q {
+		return false
+	}
+	delete(q.run.questions, string(q.Message.ID))
+	if c := q.call; c != nil {
+		if c.questions--; c.run != nil {
+			b.extend(c, time.Now())
+		}
+	}
+	return true
+}
+
+func (b *Backend) withdraw(q *Question) {
+	if b.forget(q) {
+		b.then(func() { q.user.Withdraw(q) })
+	}
+}
+
+// Answer sends the server a reply, whose ID it sets.
+func (q *Question) Answer(reply *wire.Message) {
+	b := q.run.backend
+	b.update(func() {
+		if b.forget(q) {
+			reply.ID = q.Message.ID
+			q.run.tell(reply)
+		}
+	})
+}
+
+// Refuse tells the server that the client cannot be asked.
+func (q *Question) Refuse(reason string) { q.Answer(wire.Unanswered(q.Message, reason)) }
+
+// Reassign looks for another owner, when the call that the question was given to has ended before it could be asked.
+func (q *Question) Reassign() {
+	b := q.run.backend
+	b.update(func() {
+		if b.forget(q) {
+			b.ask(q.run, q.Message)
+		}
+	})
+}

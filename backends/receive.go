@@ -1,0 +1,171 @@
+package backends
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+)
+
+// Receive implements wire.Listener.
+func (r *run) Receive(m *wire.Message) {
+	var c *Call
+	defer func() {
+		if cause := recover(); cause != nil {
+			if err := Panicked(cause); c != nil {
+				c.Caller.Fail(err)
+			}
+		}
+	}()
+	b := r.backend
+	if !m.IsReply() {
+		r.notice(m)
+		return
+	}
+	var restarted bool
+	var from wire.Revision
+	b.update(func() {
+		r.silence, from = 0, r.revision
+		if c = b.answered(r, wire.ParseNumber(m.ID), m); c != nil && c.Request.Method == wire.MethodCallTool && m.Error == nil && !m.NeedsInput() {
+			restarted, c.user.lostState = c.user.lostState, false
+		}
+	})
+	if c != nil {
+		c.Caller.Reply(m, from, restarted)
+	}
+}
+
+// Panicked logs a panic that was caught while one message was handled, and returns the error for its call.
+func Panicked(cause any) error {
+	slog.Error("panic while handling a message", "cause", cause, "stack", string(debug.Stack()))
+	return errors.New("socratic-shell met a fault of its own in this call; its log has the details")
+}
+
+// answered takes a reply, and returns the call that it ends, if any.
+func (b *Backend) answered(r *run, id int64, reply *wire.Message) *Call {
+	c := b.calls[id]
+	if c == nil || c.run != r {
+		r.answerOwn(id, reply, nil)
+		return nil
+	}
+	if c.AsTask && b.awaitTask(c, reply) {
+		return nil
+	}
+	b.settle(c)
+	b.fuse.worked()
+	if reply.Error == nil || !r.revision.IsModern() || c.tries > 1 {
+		return c
+	}
+	// These two errors are about what the router sent, and say that the call was not run.
+	switch reply.Err().Code {
+	case wire.CodeHeaderMismatch:
+		b.hold(r, func() { _ = r.list(toolLists) }) // if that fails, so will the second try
+	case wire.CodeBadRevision:
+		b.eras = Eras{}
+		b.detach(r)
+	default:
+		return c
+	}
+	b.wait(c, 0, time.Now())
+	return nil
+}
+
+// notice takes a request or a notification.
+func (r *run) notice(m *wire.Message) {
+	b := r.backend
+	if m.Method == wire.MethodLog {
+		b.log.note("%s: %s", m.Body.Text("level"), m.Body.Get("data"))
+	}
+	var progressed *Call
+	b.update(func() {
+		r.silence = 0
+		switch {
+		case r.ended:
+		case m.Method == wire.MethodProgress:
+			progressed = b.progressed(r, wire.ParseNumber(m.Body.Get("progressToken")))
+		case m.Method == wire.MethodPing && m.IsRequest():
+			r.tell(wire.Result(m.ID))
+		case m.IsRequest():
+			b.ask(r, m)
+		case m.Method == wire.MethodCancelled:
+			b.withdraw(r.questions[string(m.Body.Get("requestId"))])
+		case m.Method == wire.MethodListening:
+			b.listening(r, wire.ParseNumber(m.Meta.Get(wire.KeySubscription)))
+		case m.Method == wire.MethodUpdated:
+			b.updated(m)
+		case m.Method == wire.MethodLog, m.Method == wire.MethodElicitationDone:
+			if user, c := b.owner(r, m); user != nil {
+				b.then(func() { user.Notify(m, c.caller()) })
+			}
+		default:
+			r.listChanged(m.Method)
+		}
+	})
+	if progressed != nil {
+		progressed.Caller.Progress(m)
+	}
+}
+
+func (b *Backend) progressed(r *run, token int64) *Call {
+	c := b.calls[token]
+	if c == nil {
+		c = r.tasks[token]
+	}
+	if c == nil || c.run != r {
+		return nil
+	}
+	b.extend(c, time.Now())
+	return c
+}
+
+// Reject implements wire.Listener. A reply that cannot be read fails its call; anything else is only logged.
+func (r *run) Reject(bad *wire.BadFrame) {
+	if bad.IsReply && bad.ID != nil {
+		r.Lost(wire.ParseNumber(bad.ID), &unreadableError{bad.Err})
+		return
+	}
+	r.backend.log.note("skipped a line on stdout (%v): %s", bad.Err, bad.Head)
+}
+
+type unreadableError struct{ error }
+
+func (e *unreadableError) Error() string { return fmt.Sprintf("its reply was refused: %v", e.error) }
+
+// Lost implements wire.Listener.
+func (r *run) Lost(id int64, err error) {
+	b := r.backend
+	b.update(func() {
+		if errors.Is(err, wire.ErrExpired) && r.ready {
+			b.detach(r)
+		}
+		c := b.calls[id]
+		if c == nil || c.run != r {
+			r.answerOwn(id, nil, err)
+			return
+		}
+		if _, unreadable := errors.AsType[*unreadableError](err); unreadable || errors.Is(err, wire.ErrNeedsUser) {
+			b.settle(c)
+			b.fail(c, b.failure(err))
+			return
+		}
+		if !errors.Is(err, wire.ErrExpired) {
+			b.blame(err, c.sent)
+		}
+		b.lose(c, err, errors.Is(err, wire.ErrNotSent))
+	})
+}
+
+// Closed implements wire.Listener.
+func (r *run) Closed(err error) {
+	b := r.backend
+	b.update(func() {
+		if errors.Is(err, wire.ErrExpired) || b.run != r {
+			b.end(r, err, asPlanned)
+		} else {
+			b.end(r, err, crashed)
+		}
+	})
+}
