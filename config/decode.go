@@ -52,6 +52,10 @@ type decoder struct {
 	badBackends map[string]error
 }
 
+func newDecoder() decoder {
+	return decoder{owners: map[string]*layer{}, badBackends: map[string]error{}}
+}
+
 func (d *decoder) errorf(at *tomledit.Node, format string, args ...any) error {
 	return &Error{d.layer.name, at.Line, strings.Join(d.path, "."), fmt.Errorf(format, args...)}
 }

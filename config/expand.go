@@ -1,11 +1,15 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/socratic-shell/socratic-shell/internal/secret"
 )
+
+// ErrUnset is wrapped by the Err of a backend that names a variable which is not set.
+var ErrUnset = errors.New("not set")
 
 // maxDefaults bounds the nesting of ${A:-${B:-…}}.
 const maxDefaults = 16
@@ -146,7 +150,7 @@ func (x *expander) value(ref reference) (string, error) {
 	case !ok && ref.name == "HOME": // Windows has none, and imported entries rely on it
 		return x.loader.env.userHome()
 	case !ok:
-		return "", fmt.Errorf("the variable %s is not set; set it where the AI tool starts socratic-shell, or write ${%[1]s:-default}", ref.name)
+		return "", fmt.Errorf("the variable %s is %w; set it where socratic-shell is started, or write ${%[1]s:-default}", ref.name, ErrUnset)
 	case !isOrdinary(ref.name):
 		x.secrets.AddSetting(ref.name, value)
 	}

@@ -32,6 +32,22 @@ func Load(source Source) (*Config, error) {
 	return l.load()
 }
 
+// LoadText loads the config that source would give if its file held text.
+func LoadText(source Source, text []byte) (*Config, error) {
+	l, err := newLoader(source)
+	if err != nil {
+		return nil, err
+	}
+	l.config.Path = l.source.file()
+	return l.loadText(l.config.Path, text)
+}
+
+// check loads text alone, with no project's file and no keyring.
+func check(source Source, path string, text []byte) (*Config, error) {
+	source.Path, source.NoProject, source.SkipKeyring, source.ParseJSON = path, true, true, nil
+	return LoadText(source, text)
+}
+
 // File returns the absolute path of the file that the config is read from and edited in. It may not exist.
 func (s Source) File() (string, error) {
 	s, err := s.absolute()
@@ -80,7 +96,7 @@ func newLoader(source Source) (*loader, error) {
 	}
 	source.seen = inputs{}
 	return &loader{
-		decoder: decoder{owners: map[string]*layer{}, badBackends: map[string]error{}},
+		decoder: newDecoder(),
 		source:  source,
 		inputs:  source.seen,
 		env:     newEnvironment(source.Environ),
@@ -101,7 +117,11 @@ func (l *loader) load() (*Config, error) {
 	default:
 		return nil, fmt.Errorf("reading the config: %w", err)
 	}
-	if err := l.addLayer(path, l.source.Dir, textfile.Decode(raw)); err != nil {
+	return l.loadText(path, raw)
+}
+
+func (l *loader) loadText(name string, raw []byte) (*Config, error) {
+	if err := l.addLayer(name, l.source.Dir, textfile.Decode(raw)); err != nil {
 		return nil, err
 	}
 	if err := l.addProject(raw); err != nil {

@@ -213,8 +213,11 @@ func (c *Config) Profile(name string) (*Profile, error) {
 	if profile, ok := c.Profiles[name]; ok {
 		return profile, nil
 	}
-	hint := spell.Hint(name, slices.Collect(maps.Keys(c.Profiles)))
-	return nil, fmt.Errorf("no profile %q%s", name, cmp.Or(hint, "; define it under [profiles] in "+c.Source.file()))
+	return nil, noProfile(name, slices.Collect(maps.Keys(c.Profiles)), c.Source.file())
+}
+
+func noProfile(name string, names []string, file string) error {
+	return fmt.Errorf("no profile %q%s", name, cmp.Or(spell.Hint(name, names), "; define it under [profiles] in "+file))
 }
 
 // Has reports whether the backend of that name is in the profile.

@@ -79,7 +79,10 @@ func sameFile(a, b string) bool {
 func (p *Project) digest() []byte { return fmt.Appendf(nil, "sha256:%x ", sha256.Sum256(p.Text)) }
 
 // Check returns what would keep the project's file from loading.
-func (p *Project) Check() error { return check(p.source, p.Path, p.Text, "") }
+func (p *Project) Check() error {
+	_, err := check(p.source, p.Path, p.Text)
+	return err
+}
 
 // Trust allows Text at Path, and nothing that was written there since it was read.
 func (p *Project) Trust() error {

@@ -32,20 +32,31 @@ func concrete(value reflect.Value) reflect.Value {
 	return value
 }
 
-// pairs returns `key = value` for each member of a table: a struct's in their order, a map's sorted.
-func pairs(table reflect.Value) []string {
-	var pairs []string
+type member struct {
+	key   string
+	value reflect.Value
+}
+
+// members returns those of a struct in their order, or of a map sorted.
+func members(table reflect.Value) (members []member) {
 	if table = concrete(table); table.Kind() == reflect.Map {
 		for key, value := range table.Seq2() {
-			pairs = append(pairs, pair([]string{key.String()}, value))
+			members = append(members, member{key.String(), value})
 		}
-		slices.Sort(pairs)
-		return pairs
+		slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+		return members
 	}
 	for field, value := range table.Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("toml"), ","); key != "" && key != "-" && !value.IsZero() {
-			pairs = append(pairs, pair([]string{key}, value))
+			members = append(members, member{key, value})
 		}
+	}
+	return members
+}
+
+func pairs(table reflect.Value) (pairs []string) {
+	for _, m := range members(table) {
+		pairs = append(pairs, pair([]string{m.key}, m.value))
 	}
 	return pairs
 }

@@ -37,7 +37,7 @@ type Node struct {
 	index map[string]*Node // Items by key, once there are many
 
 	// Where it stands in the text. A node that is only a part of a longer key has no span.
-	span  span  // `key = value`, or the [header]
+	span  span  // `key = value`, a scalar in a list, or the last key of a [header]
 	value int   // where the value of `key = value` starts
 	under *Node // the table whose header or braces hold `key = value`
 }
@@ -194,7 +194,7 @@ func (p *parser) header(root *Node, expression *unstable.Node) (*Node, error) {
 		return nil, p.twice(node)
 	}
 	node.form = headed
-	node.span = span{lineStart(p.text, p.offset), int(key.Raw.Offset + key.Raw.Length)}
+	node.span = span{p.offset, spanOf(key).end}
 	return node, nil
 }
 
@@ -207,8 +207,8 @@ func (p *parser) assign(table *Node, expression *unstable.Node, depth int) error
 		return p.twice(first)
 	}
 	node := parent.add(&Node{Key: string(key.Data), under: table})
-	node.span = span{int(expression.Raw.Offset), int(expression.Raw.Offset + expression.Raw.Length)}
-	node.value = len(p.text) - len(bytes.TrimLeft(p.text[key.Raw.Offset+key.Raw.Length:], " \t="))
+	node.span = spanOf(expression)
+	node.value = len(p.text) - len(bytes.TrimLeft(p.text[spanOf(key).end:], " \t="))
 	return p.fill(node, expression.Value(), depth)
 }
 
@@ -229,7 +229,8 @@ func (p *parser) fill(node *Node, value *unstable.Node, depth int) error {
 	case unstable.Array:
 		node.Kind = Array
 		for items := value.Children(); items.Next(); {
-			if err := p.fill(node.add(new(Node)), items.Node(), depth+1); err != nil {
+			item := items.Node()
+			if err := p.fill(node.add(&Node{span: spanOf(item)}), item, depth+1); err != nil {
 				return err
 			}
 		}
@@ -249,4 +250,4 @@ func (p *parser) fill(node *Node, value *unstable.Node, depth int) error {
 	return nil
 }
 
-func lineStart(text []byte, at int) int { return bytes.LastIndexByte(text[:at], '\n') + 1 }
+func spanOf(n *unstable.Node) span { return span{int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)} }

@@ -1,0 +1,114 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	socraticshell "github.com/socratic-shell/socratic-shell"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}
+
+func adding(name string, entry Entry) func(*Editor) error {
+	return func(e *Editor) error { return e.AddBackend(name, entry, e.OwnProfiles()...) }
+}
+
+func removing(name string) func(*Editor) error {
+	return func(e *Editor) error { return e.RemoveBackend(name) }
+}
+
+func TestAddStartsFromTheDefault(t *testing.T) {
+	t.Parallel()
+	source := scratch(t, "", "SLACK_BOT_TOKEN=xoxb-1")
+	must(t, Edit(source, adding("new one", Entry{Binary: `C:\x`, Args: []string{Literal("${HOME}")}})))
+	config := load(t, source)
+	same(t, usable(config), []string{"builtin", "connectors", "memory", "new one", "review"})
+	same(t, config.Backend("new one").Args, []string{"${HOME}"})
+	must(t, Edit(source, removing("new one")))
+	same(t, read(t, source.file()), socraticshell.DefaultConfig)
+}
+
+func TestEditsKeepTheRest(t *testing.T) {
+	t.Parallel()
+	dress := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+	source := scratch(t, dress(`# mine
+[Backends]
+a = { Binary = "a", Enabled = true } # first
+b = { binary = "b" }
+[tools]
+x = "b"
+y = "a"
+[profiles]
+editor.backends = ["a", "b"]
+guest = { backends = ["b"], token = "t" }
+bot.backends = []
+[bot]
+profile = "bot"
+`))
+	must(t, Edit(source, adding("c", Entry{URL: "https://example.com", Headers: map[string]string{"K": "${UNSET}"}})))
+	must(t, Edit(source, removing("b")))
+	must(t, Edit(source, func(e *Editor) error { return e.SetKey("a", "enabled", false) }))
+	must(t, Edit(source, func(e *Editor) error { return e.SetProfile("new", ProfileEntry{Backends: []string{}}) }))
+	same(t, read(t, source.file()), dress(`# mine
+[Backends]
+a = { Binary = "a", Enabled = false } # first
+c = { url = "https://example.com", headers = { K = "${UNSET}" } }
+[tools]
+y = "a"
+[profiles]
+editor.backends = ["a", "c"]
+guest = { backends = [], token = "t" }
+bot.backends = []
+new = { backends = [] }
+[bot]
+profile = "bot"
+`))
+}
+
+func TestRefusedEditsWriteNothing(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		text   string
+		change func(*Editor) error
+		want   string
+	}{
+		{example, adding("hippo", Entry{Binary: "x"}), "already has"},
+		{example, adding("", Entry{Binary: "x"}), "one line"},
+		{example, adding(Builtin, Entry{Binary: "x"}), "is taken"},
+		{example, adding("n", Entry{}), "needs a binary"},
+		{example, adding("n", Entry{Binary: "x", Timeout: "soon"}), "backends.n.timeout: must be"},
+		{example, removing("hipo"), `no backend "hipo"; did you mean "hippo"?`},
+		{example, func(e *Editor) error { return e.SetKey("hippo", "enabeld", false) }, `did you mean "enabled"?`},
+		{example, func(e *Editor) error { return e.Join("p", "hippo") }, `no profile "p"`},
+		{example, func(e *Editor) error { return e.SetProfile("p", ProfileEntry{Deny: []string{"[x"}}) }, "not a glob"},
+		{"[backends", adding("n", Entry{Binary: "x"}), ":1: not valid TOML"},
+		{`{"mcpServers": {}}`, adding("n", Entry{Binary: "x"}), "is not edited"},
+	} {
+		source := scratch(t, test.text)
+		wantError(t, Edit(source, test.change), test.want)
+		same(t, read(t, source.file()), test.text)
+	}
+}
+
+func TestEditsAtOnceAllLand(t *testing.T) {
+	t.Parallel()
+	source := scratch(t, "# empty\n")
+	var editors sync.WaitGroup
+	for i := range 12 {
+		editors.Go(func() {
+			if err := Edit(source, adding(fmt.Sprint("b", i), Entry{Binary: "x"})); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	editors.Wait()
+	same(t, len(usable(load(t, source))), 12)
+}
