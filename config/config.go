@@ -167,15 +167,3 @@ type HookCall struct {
 	Tool      string // as listed
 	Arguments []byte // a JSON object, not expanded
 }
-
-// Bot is the [bot] table, as written. A tagged field is all that a new key needs.
-type Bot struct {
-	Provider  string   `toml:"provider" enum:"anthropic,openai,ollama" doc:"Whose model answers. By default, the one whose key is set."`
-	Model     string   `toml:"model" doc:"The model's name. By default, the provider's usual one."`
-	Persona   string   `toml:"persona" doc:"Who the bot is, in words for the model."`
-	ToolCalls string   `toml:"tool_calls" enum:"native,text" doc:"How the model calls tools: by its API, or in plain text."`
-	Admins    []string `toml:"admins" doc:"The Slack users who may add and remove servers."`
-	Users     []string `toml:"users" doc:"The Slack users who may ask. By default, all members."`
-	Channels  []string `toml:"channels" doc:"The channels that the bot answers in. By default, all that it is in."`
-	Profile   string   `toml:"profile" doc:"The profile whose backends the workspace may use."`
-}

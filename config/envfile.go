@@ -7,6 +7,15 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
+// ReadEnvFile returns the variables in a file of NAME=value lines.
+func ReadEnvFile(path string) (map[string]string, error) {
+	raw, err := textfile.ReadRaw(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return parseEnvFile(path, raw)
+}
+
 // parseEnvFile reads NAME=value lines. Unlike the usual libraries it expands nothing, since a password may hold a $.
 func parseEnvFile(path string, raw []byte) (map[string]string, error) {
 	values := map[string]string{}

@@ -11,7 +11,7 @@ type file struct {
 	Router   routerTable             `toml:"router" doc:"Settings of the router itself."`
 	Profiles map[string]ProfileEntry `toml:"profiles" doc:"Parts of this config, chosen by --profile or by an HTTP token."`
 	Hooks    hooksTable              `toml:"hooks" doc:"What the editor hooks tell a conversation."`
-	Bot      Bot                     `toml:"bot" doc:"Settings of socratic-bot."`
+	Bot      BotTable                `toml:"bot" doc:"Settings of socratic-bot."`
 }
 
 // Entry is a backend as written: nothing is expanded and no default is filled in.

@@ -27,9 +27,7 @@ func (l *loader) resolve() (*Config, error) {
 	for _, name := range slices.Sorted(maps.Keys(l.file.Backends)) {
 		c.Backends = append(c.Backends, l.backend(name))
 	}
-	c.Bot = l.file.Bot
-	c.Bot.ToolCalls = cmp.Or(c.Bot.ToolCalls, "native")
-	if err := errors.Join(l.routes(), l.router(), l.profiles(), l.hooks()); err != nil {
+	if err := errors.Join(l.routes(), l.router(), l.profiles(), l.hooks(), l.bot()); err != nil {
 		return nil, err
 	}
 	return c, nil

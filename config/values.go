@@ -74,16 +74,17 @@ func (p *parser) rate(key, text string) Rate {
 }
 
 func (p *parser) filter(allow, deny []string) Filter {
-	check := func(key string, patterns []string) {
-		for i, pattern := range patterns {
-			if _, err := compile(pattern); err != nil {
-				p.fail(key, fmt.Errorf("item %d is not a glob: %w", i+1, err))
-			}
+	p.globs("allow", allow)
+	p.globs("deny", deny)
+	return Filter{allow, deny}
+}
+
+func (p *parser) globs(key string, patterns []string) {
+	for i, pattern := range patterns {
+		if _, err := compile(pattern); err != nil {
+			p.fail(key, fmt.Errorf("item %d is not a glob: %w", i+1, err))
 		}
 	}
-	check("allow", allow)
-	check("deny", deny)
-	return Filter{allow, deny}
 }
 
 // squeeze makes "512 MB" and "5M" read like "512mb" and "5m".
