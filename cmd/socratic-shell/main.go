@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
 	root.AddCommand(
+		slackCommand(), connectorsCommand(),
 		versionCommand(),
 	)
 	return root

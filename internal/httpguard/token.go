@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
+	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
 // Token returns the token in an environment variable. If that is blank it returns the one in the named file of the home folder,
@@ -35,7 +36,7 @@ func Token(variable, file string) (token, source string, err error) {
 }
 
 func readToken(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, 64<<10)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

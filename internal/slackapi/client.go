@@ -31,7 +31,7 @@ type Options struct {
 	Cookie   string // a browser token's d cookie, percent-encoded or not
 	URL      string // the Web API root; empty means Slack's own
 
-	Transport http.RoundTripper // nil means a copy of http.DefaultTransport
+	Transport http.RoundTripper // nil means [NewTransport]
 	Timeout   time.Duration     // for one request; zero means 20 seconds
 	Parallel  int               // zero means [Parallel]
 
@@ -65,7 +65,7 @@ func New(options Options) *Client {
 	options.Cookie = encodeCookie(options.Cookie)
 	options.URL = strings.TrimRight(cmp.Or(strings.TrimSpace(options.URL), slack.APIURL), "/") + "/"
 	if options.Transport == nil {
-		options.Transport = newTransport()
+		options.Transport = NewTransport()
 	}
 	c := &Client{
 		options: options,

@@ -1,6 +1,7 @@
 package slackapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -73,6 +74,28 @@ func (l List) Gap() error {
 	}
 	return fmt.Errorf("%s are left out, as the token lacks the scope %s; add it under OAuth & Permissions in the Slack app's settings, and reinstall the app",
 		strings.Join(kinds, " and "), strings.Join(l.MissingScopes, " and "))
+}
+
+// Merge returns a new list of the joined conversations, and then the public ones that are not among them.
+// Each part is in order of name, except that the DMs that the user uses most come first.
+func Merge(joined, public []Conversation) []Conversation {
+	all, place := slices.Clone(joined), map[string]int{}
+	for i, v := range joined {
+		place[v.ID] = i
+	}
+	for _, v := range public {
+		if i, listed := place[v.ID]; listed {
+			all[i].Members = v.Members // which only the public list gives
+		} else {
+			all = append(all, v)
+		}
+	}
+	for _, part := range [][]Conversation{all[:len(joined)], all[len(joined):]} {
+		slices.SortFunc(part, func(a, b Conversation) int {
+			return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.ID, b.ID))
+		})
+	}
+	return all
 }
 
 var conversationKinds = [...]struct{ name, scope, words string }{

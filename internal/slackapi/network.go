@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-func newTransport() *http.Transport {
+// NewTransport returns the transport that a client has by default, for a caller to adjust.
+func NewTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = Parallel
 	// A post on a connection that the other end has just dropped cannot be repeated, so idle ones are let go early.

@@ -148,7 +148,7 @@ func (c *Client) search(ctx context.Context, q *query, fresh bool) error {
 	// The other channels can take minutes to list: a reader who has found a DM does without, and so does a browser session.
 	if q.channels && !inChannel && (len(q.exact) == 0 || q.writing && !c.Browser()) {
 		public, err := c.Public(ctx, wholeAge)
-		q.matchChannels(slices.DeleteFunc(slices.Clone(public), func(v Conversation) bool { return v.IsMember && v.Name != q.name }))
+		q.matchChannels(Merge(joined.Conversations, public)[len(joined.Conversations):])
 		if !slices.ContainsFunc(q.exact, func(t target) bool { return t.conversation.Name == q.name }) {
 			return q.tolerate(err)
 		}
@@ -179,16 +179,29 @@ func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge
 			dms[v.User] = v
 		}
 	}
-	isHandle := func(u User) bool { return u.Name == q.name && dms[u.ID].ID != "" }
-	if !slices.ContainsFunc(c.knownUsers(), isHandle) {
-		err := c.WithNames(ctx, func(names *Names) {
-			for id := range dms {
-				names.User(id)
+	// For a reader, @ and a username is that person, whatever others call themselves. Results suggest such names, and they are cached.
+	byUsername := func() bool {
+		for _, u := range c.knownUsers() {
+			if !q.writing && q.text == "@"+u.Name && dms[u.ID].ID != "" {
+				q.exact = []target{{dms[u.ID], u}}
+				return true
 			}
-		})
-		if err != nil {
-			return err
 		}
+		return false
+	}
+	if byUsername() {
+		return nil
+	}
+	err := c.WithNames(ctx, func(names *Names) {
+		for id := range dms {
+			names.User(id)
+		}
+	})
+	if byUsername() {
+		return nil
+	}
+	if err != nil {
+		return err
 	}
 	known := c.knownUsers()
 	if !q.writing {

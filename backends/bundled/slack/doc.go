@@ -1,0 +1,6 @@
+// Package slack is an MCP server that gives a model one person's Slack workspace.
+//
+// Its tools follow the order in which a person works: observe (check-unreads, check-my-mentions, list-channels), orient
+// (catch-up-on-channel, find-discussion), decide (decide-next-action) and act (write-message, mark-as-read).
+// Each result is prose with names in place of IDs. It says what it leaves out, and ends with calls that can be made as they stand.
+package slack
