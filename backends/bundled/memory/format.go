@@ -1,0 +1,87 @@
+package memory
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// The reasons for which a store is refused. Nothing is written to such a file.
+var (
+	ErrNewer   = errors.New("was written by a newer socratic-shell")
+	ErrDamaged = errors.New("is damaged")
+)
+
+// checkFormat refuses a store that is not of this release's format.
+func checkFormat(ctx context.Context, tx *sql.Tx) error {
+	var application, version int
+	if err := tx.QueryRowContext(ctx, "PRAGMA application_id").Scan(&application); err != nil {
+		return err
+	}
+	if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+		return err
+	}
+	switch {
+	case version > formatVersion:
+		return fmt.Errorf("%w (format %d, and this release reads %d)", ErrNewer, version, formatVersion)
+	case application != applicationID || version != formatVersion:
+		return fmt.Errorf("%w (it does not begin as a memory store does)", ErrDamaged)
+	}
+	return nil
+}
+
+// checkPages reads the whole store, and refuses it if any part is damaged.
+func checkPages(ctx context.Context, tx *sql.Tx) error {
+	var verdict string
+	if err := tx.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+		return err
+	}
+	if verdict != "ok" {
+		return fmt.Errorf("%w (%q)", ErrDamaged, verdict)
+	}
+	return nil
+}
+
+// create makes an empty store at path, unless another process is quicker. The file appears whole or not at all.
+func create(ctx context.Context, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+
+	// SQLite would replay a log that an earlier file of the same name left behind.
+	draft := path + ".new"
+	for _, stale := range []string{path + "-wal", path + "-shm", draft + "-wal", draft + "-shm", draft + "-journal"} {
+		if err := os.Remove(stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := os.WriteFile(draft, nil, 0o600); err != nil {
+		return err
+	}
+	db, err := connect(draft)
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, fmt.Sprintf(
+		"BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL",
+		schema, applicationID, formatVersion))
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

@@ -1,0 +1,46 @@
+package memory
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/socratic-shell/socratic-shell/internal/home"
+)
+
+// projectOf returns the path that stands for dir's project: the same from every subfolder and worktree of a
+// repository, and dir itself outside one. It reads git's files, since a hook has no time to run git.
+func projectOf(dir string) string {
+	checkout := home.Checkout(realPath(dir))
+	gitDir, ok := follow(checkout, ".git", "gitdir:")
+	if !ok {
+		return checkout
+	}
+	if common, ok := follow(gitDir, "commondir", ""); ok {
+		gitDir = common
+	}
+	if filepath.Base(gitDir) == ".git" {
+		return filepath.Dir(gitDir)
+	}
+	return gitDir // of a bare repository or a submodule
+}
+
+// follow returns the folder that the file dir/name points at, in the manner of gitrepository-layout(5).
+func follow(dir, name, prefix string) (string, bool) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	target, ok := strings.CutPrefix(string(text), prefix)
+	if err != nil || !ok {
+		return "", false
+	}
+	if target = strings.TrimSpace(target); !filepath.IsAbs(target) {
+		target = filepath.Join(dir, target)
+	}
+	return realPath(target), true
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}

@@ -1,0 +1,264 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"log/slog"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// effort bounds the work of one search.
+type effort struct {
+	text       int // bytes of the query that are read, half from each end
+	terms      int // how many of its terms, rarest first, are looked up in the index
+	postings   int // index entries read for all of those together
+	candidates int // notes that are then read and scored in full
+}
+
+var (
+	thorough = effort{text: 64 << 10, terms: 256, postings: 1 << 20, candidates: 200}
+	quick    = effort{text: 4 << 10, terms: 12, postings: 4000, candidates: 24}
+)
+
+// Search returns the notes that best match a query, which is plain text. The best one counts as used.
+func (s *Store) Search(ctx context.Context, query string, limit int) ([]Note, error) {
+	query = ends(query, thorough.text)
+	terms := queryTerms(query, filler)
+	if len(terms) == 0 {
+		terms = queryTerms(query, grammar)
+	}
+	matches, err := s.rank(ctx, read, terms, thorough)
+	if len(matches) == 0 {
+		return nil, err
+	}
+	s.countUse(ctx, matches[0].row)
+	return best(matches, limit), nil
+}
+
+// Recall returns the few notes that fit a prompt, or none. Nobody asked for them, so the bar is higher than in Search:
+// what a note shares with the prompt must be unlikely by chance, or be half of all that the prompt says.
+func (s *Store) Recall(ctx context.Context, prompt string, limit int) ([]Note, error) {
+	terms := queryTerms(ends(prompt, quick.text), topical)
+	matches, err := s.rank(ctx, glance, terms, quick)
+	chance := 1 + math.Log(float64(len(terms)))
+	matches = slices.DeleteFunc(matches, func(m match) bool { return m.evidence < chance && 2*m.shared < len(terms) })
+	if len(matches) == 0 {
+		return nil, err
+	}
+	bar := matches[0].score / 2
+	return best(slices.DeleteFunc(matches, func(m match) bool { return m.score < bar }), limit), nil
+}
+
+// ends cuts the middle out of a long text: people ask before or after what they paste.
+func ends(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size/2]+" "+text[len(text)-size/2:], "")
+}
+
+func best(matches []match, limit int) []Note {
+	notes := make([]Note, len(matches))
+	for i, m := range matches {
+		notes[i] = m.Note
+	}
+	notes = distinct(notes)
+	return notes[:min(limit, len(notes))]
+}
+
+// countUse is worth neither a wait nor a failed search.
+func (s *Store) countUse(ctx context.Context, r row) {
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
+	if err := s.transact(ctx, write, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "UPDATE notes SET uses = uses + 1 WHERE owner = ? AND id = ?", r.owner, r.ID)
+		return err
+	}); err != nil {
+		slog.Debug("a use of a note was not counted", "error", err)
+	}
+}
+
+// clue is a term of the query that some note holds.
+type clue struct {
+	term   string
+	stored []string // the term as each owner that has it stores it
+	notes  int      // how many hold it
+	weight float64  // the rarer, the more
+}
+
+// match is a note that shares terms with a query.
+type match struct {
+	row
+	shared   int     // how many terms
+	evidence float64 // the sum of their weights
+	score    float64 // BM25
+}
+
+// rank returns the notes that share most with terms, best first. The index names candidates, and only those are scored.
+// FTS5's own bm25 would score every note that holds any term, which for a long prompt is nearly all of them.
+func (s *Store) rank(ctx context.Context, access access, terms []string, effort effort) (matches []match, err error) {
+	if len(terms) == 0 {
+		return nil, nil
+	}
+	err = s.transact(ctx, access, func(tx *sql.Tx) error {
+		owners, err := s.owners(ctx, tx)
+		if err != nil {
+			return err
+		}
+		clues, err := findClues(ctx, tx, owners, terms)
+		if len(clues) == 0 {
+			return err
+		}
+		candidates, err := findCandidates(ctx, tx, clues, effort)
+		if err != nil {
+			return err
+		}
+		rows, err := selectRows(ctx, tx, "WHERE seq IN (SELECT value FROM json_each(?))", jsonText(candidates))
+		matches = score(rows, clues)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return matches, nil
+}
+
+// findClues returns the terms that the owners' notes hold, rarest first.
+func findClues(ctx context.Context, tx *sql.Tx, owners []owner, terms []string) ([]clue, error) {
+	// In a handful of notes every word is a large share of them. Counting some imagined notes keeps it rare.
+	total := 100
+	var wanted []string
+	for _, o := range owners {
+		total += o.notes
+		for _, term := range terms {
+			wanted = append(wanted, owned(o.id, term))
+		}
+	}
+	found, err := collect(ctx, tx, func(rows *sql.Rows) (c clue, err error) {
+		err = rows.Scan(&c.term, &c.notes)
+		return c, err
+	}, "SELECT term, notes FROM json_each(?) JOIN frequencies ON term = value", jsonText(wanted))
+	if err != nil {
+		return nil, err
+	}
+	byTerm := make(map[string]clue, len(found))
+	for _, f := range found {
+		term := disowned(f.term)
+		c := byTerm[term]
+		c.term, c.stored, c.notes = term, append(c.stored, f.term), c.notes+f.notes
+		c.weight = math.Log(float64(total) / float64(c.notes))
+		byTerm[term] = c
+	}
+	return slices.SortedFunc(maps.Values(byTerm), func(a, b clue) int {
+		return cmp.Or(cmp.Compare(a.notes, b.notes), cmp.Compare(a.term, b.term))
+	}), nil
+}
+
+// findCandidates returns the notes whose clues weigh most. It follows the rarest clues as far as effort allows. Of the
+// clues that are too common for that, it takes the newest notes that hold as many as possible together.
+func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort) ([]int64, error) {
+	index, err := tx.PrepareContext(ctx,
+		"SELECT coalesce(group_concat(rowid), '') FROM (SELECT rowid FROM postings(?) ORDER BY rowid DESC LIMIT ?)")
+	if err != nil {
+		return nil, err
+	}
+	defer index.Close()
+	weights := map[int64]float64{}
+	// follow credits the notes that hold all of clues, and reports whether there are any.
+	follow := func(clues []clue, limit int) (bool, error) {
+		var query []string
+		var weight float64
+		for _, c := range clues {
+			query = append(query, `("`+strings.Join(c.stored, `" OR "`)+`")`)
+			weight += c.weight
+		}
+		var list string // one row, since database/sql costs more for each row than the index does
+		err := index.QueryRowContext(ctx, strings.Join(query, " AND "), limit).Scan(&list)
+		for field := range strings.SplitSeq(list, ",") {
+			if seq, err := strconv.ParseInt(field, 10, 64); err == nil {
+				weights[seq] += weight
+			}
+		}
+		return list != "", err
+	}
+
+	clues = clues[:min(len(clues), effort.terms)]
+	for left := effort.postings; len(clues) > 0 && clues[0].notes <= left; clues = clues[1:] {
+		left -= clues[0].notes
+		if _, err := follow(clues[:1], clues[0].notes); err != nil {
+			return nil, err
+		}
+	}
+	for together := min(len(clues), 3); together > 0; together-- {
+		found, err := follow(clues[:together], effort.candidates)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			break
+		}
+	}
+	return heaviest(weights, effort.candidates), nil
+}
+
+// heaviest returns the n notes of most weight; among equals, the newest.
+func heaviest(weights map[int64]float64, n int) []int64 {
+	type entry struct {
+		seq    int64
+		weight float64
+	}
+	top := make([]entry, 0, n+1)
+	before := func(a, b entry) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(b.seq, a.seq)) }
+	for seq, weight := range weights {
+		if e := (entry{seq, weight}); len(top) < n || before(e, top[n-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(top, e, before)
+			top = slices.Insert(top, at, e)
+			top = top[:min(n, len(top))]
+		}
+	}
+	seqs := make([]int64, len(top))
+	for i, e := range top {
+		seqs[i] = e.seq
+	}
+	return seqs
+}
+
+// score ranks notes by BM25, with its usual constants and a typical note's length for the mean.
+func score(rows []row, clues []clue) []match {
+	const k1, b, typical = 1.2, 0.75, 30
+	places := make(map[string]int, len(clues))
+	for i, c := range clues {
+		places[c.term] = i
+	}
+	matches := make([]match, len(rows))
+	counts := make([]float64, len(clues))
+	for i, r := range rows {
+		clear(counts)
+		length := 0.0
+		for term := range strings.SplitSeq(r.terms, " ") {
+			if place, ok := places[disowned(term)]; ok {
+				counts[place]++
+			}
+			length++
+		}
+		m := match{row: r}
+		for place, count := range counts {
+			if count > 0 {
+				m.shared++
+				m.evidence += clues[place].weight
+				m.score += clues[place].weight * count * (k1 + 1) / (count + k1*(1-b+b*length/typical))
+			}
+		}
+		matches[i] = m
+	}
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.standing, a.standing), cmp.Compare(b.seq, a.seq))
+	})
+	return matches
+}

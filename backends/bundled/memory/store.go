@@ -1,0 +1,203 @@
+package memory
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// FileName is the store's name in the home folder.
+const FileName = "memories.db"
+
+// ErrLocked means that another program held the store for too long.
+var ErrLocked = errors.New("is locked by another program")
+
+// How long a transaction waits for a lock.
+const (
+	glanceWait  = 250 * time.Millisecond
+	longestWait = 20 * time.Second
+)
+
+// Store is the notes as one project sees them. It is safe for concurrent use.
+// The file is opened by the first call that needs it, and made by the first that writes.
+type Store struct {
+	path    string
+	project string
+
+	mu    sync.Mutex  // held for a whole transaction
+	db    *sql.DB     // nil while the file is not open
+	file  fs.FileInfo // of the file that db has open
+	sound bool        // that file passed checkPages
+}
+
+// Open returns the store in the home folder, as seen from the project that holds dir.
+func Open(home, dir string) *Store {
+	return &Store{path: filepath.Join(home, FileName), project: projectOf(dir)}
+}
+
+// Close releases the file.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.disconnect()
+}
+
+// access is what a transaction may do.
+type access int
+
+const (
+	glance access = iota // read in a hurry, and notice only the damage that is in the way
+	read                 // read a store that is sound throughout
+	write                // write to a store that is sound throughout, or to a new one
+)
+
+// transact runs do in a transaction, and again while another process holds the lock.
+// With no store to read, do is not run.
+func (s *Store) transact(ctx context.Context, access access, do func(*sql.Tx) error) error {
+	pauses := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(time.Millisecond),
+		backoff.WithMaxInterval(20*time.Millisecond),
+		backoff.WithMaxElapsedTime(longestWait))
+	if access == glance {
+		pauses.MaxElapsedTime = glanceWait
+	}
+	err := backoff.Retry(func() error {
+		err := s.attempt(ctx, access, do)
+		if resultCode(err) != sqlite3.SQLITE_BUSY {
+			return backoff.Permanent(err)
+		}
+		return ErrLocked
+	}, backoff.WithContext(pauses, ctx))
+	return s.explain(err)
+}
+
+func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.reconnect(ctx, access == write); err != nil || s.db == nil {
+		return err
+	}
+	if access != glance && !s.sound {
+		// In a transaction of its own, so that other writers need not wait for it.
+		if err := s.inTransaction(ctx, read, func(tx *sql.Tx) error { return checkPages(ctx, tx) }); err != nil {
+			return err
+		}
+		s.sound = true
+	}
+	return s.inTransaction(ctx, access, do)
+}
+
+func (s *Store) inTransaction(ctx context.Context, access access, do func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: access != write})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // only matters after another error
+	// Checked every time: a newer release may migrate the file under a running server.
+	if err := checkFormat(ctx, tx); err != nil {
+		return err
+	}
+	if err := do(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// reconnect makes s.db the file that is at s.path now, so that no note goes to one that was deleted or replaced.
+func (s *Store) reconnect(ctx context.Context, mayCreate bool) error {
+	file, err := os.Stat(s.path)
+	if err == nil && s.db != nil && os.SameFile(file, s.file) {
+		return nil
+	}
+	if err := s.disconnect(); err != nil {
+		return err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		if !mayCreate {
+			return nil
+		}
+		if err = create(ctx, s.path); err == nil {
+			file, err = os.Stat(s.path)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.db, err = connect(s.path)
+	s.file, s.sound = file, false
+	return err
+}
+
+func (s *Store) disconnect() error {
+	db := s.db
+	if s.db = nil; db == nil {
+		return nil
+	}
+	return db.Close()
+}
+
+// connect opens an existing SQLite file. Commits are synced to disk, which is SQLite's default.
+func connect(path string) (*sql.DB, error) {
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "mode=rw&_txlock=immediate&_pragma=secure_delete(1)",
+	}
+	return sql.Open("sqlite", name.String())
+}
+
+// resultCode returns SQLite's primary result code for err, or 0 for an error from elsewhere.
+func resultCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
+// explain names the file in err, and says what to do about it.
+func (s *Store) explain(err error) error {
+	if code := resultCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
+		err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrNewer):
+		return fmt.Errorf("the memory store %s %w; upgrade socratic-shell to use it", s.path, err)
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf("the memory store %s %w and was left as it is; restore a copy, or move it away to start a new one", s.path, err)
+	case errors.Is(err, ErrLocked):
+		return fmt.Errorf("the memory store %s %w; close that program, or try again", s.path, err)
+	}
+	return fmt.Errorf("the memory store %s: %w", s.path, err)
+}
+
+// collect runs a query and returns what scan makes of each row.
+func collect[T any](ctx context.Context, tx *sql.Tx, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := tx.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}

@@ -1,0 +1,100 @@
+package memory
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// MaxImport is the size of the largest file of notes that is read.
+const MaxImport = 1 << 30
+
+// importBatch is how many notes are imported in one transaction. Between two, other processes get to write.
+const importBatch = 1000
+
+// Encode writes notes as JSON Lines, a note a line.
+func Encode(w io.Writer, notes []Note) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for _, note := range notes {
+		if err := encoder.Encode(note); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Decode reads what Encode wrote, however it was laid out since. An error names the line of the faulty note.
+func Decode(text []byte) ([]Note, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields() // a field of a newer release must not be lost in silence
+	var notes []Note
+	for {
+		rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n")
+		if len(rest) == 0 {
+			return notes, nil
+		}
+		var note Note
+		err := decoder.Decode(&note)
+		if err != nil {
+			err = fmt.Errorf(`not a note such as {"content": "…"}, which is what memory export writes: %w`, err)
+		} else {
+			note, err = note.tidied()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:len(text)-len(rest)], []byte("\n")), err)
+		}
+		notes = append(notes, note)
+	}
+}
+
+// Import stores decoded notes, and returns how many were new. One that its owner holds already only gains tags, so an
+// import that was cut short can be run again. A project's note that names no project goes to this one.
+func (s *Store) Import(ctx context.Context, notes []Note) (added int, err error) {
+	for batch := range slices.Chunk(notes, importBatch) {
+		var grown int
+		if err := s.transact(ctx, write, func(tx *sql.Tx) (err error) {
+			grown, err = s.merge(ctx, tx, batch)
+			return err
+		}); err != nil {
+			return added, err
+		}
+		added += grown
+	}
+	return added, nil
+}
+
+func (s *Store) merge(ctx context.Context, tx *sql.Tx, notes []Note) (added int, err error) {
+	type key struct{ owner, id string }
+	places := map[key]int{} // in fresh
+	ids := map[string][]string{}
+	var fresh []Note
+	for _, note := range notes {
+		k := key{s.ownerPath(note), note.ID}
+		if place, ok := places[k]; ok {
+			fresh[place] = fresh[place].joined(note)
+			continue
+		}
+		places[k], ids[k.owner] = len(fresh), append(ids[k.owner], k.id)
+		fresh = append(fresh, note)
+	}
+
+	var old []row
+	for owner, ids := range ids {
+		rows, err := selectRows(ctx, tx, "WHERE path = ? AND notes.id IN (SELECT value FROM json_each(?))", owner, jsonText(ids))
+		if err != nil {
+			return 0, err
+		}
+		for _, r := range rows {
+			place := places[key{owner, r.ID}]
+			r.Project = owner
+			fresh[place] = r.joined(fresh[place])
+		}
+		old = append(old, rows...)
+	}
+	return len(fresh) - len(old), s.replace(ctx, tx, old, fresh)
+}
