@@ -46,6 +46,9 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
 	root.AddCommand(
 		slackCommand(), connectorsCommand(),
+		hookCommand(),
+		memoryCommand(),
+		reviewCommand(),
 		versionCommand(),
 	)
 	return root

@@ -1,0 +1,105 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/home"
+)
+
+// Event is the moment at which a hook runs.
+type Event string
+
+// The events, by their names on the command line.
+const (
+	ConversationStart Event = "conversation-start"
+	PromptSubmit      Event = "prompt-submit"
+)
+
+// Request is one run of a hook.
+type Request struct {
+	Event       Event
+	Client      string        // "" for plain text
+	ContextFile string        // "" for Stdin
+	Stdin       io.Reader     // nil for no context
+	Config      config.Source // its Dir counts unless the context names one
+}
+
+// How long a hook waits for what should take no time at all.
+const (
+	contextWait = 500 * time.Millisecond
+	filesWait   = 1500 * time.Millisecond
+)
+
+// Run answers a hook on stdout, with as much as it can gather in time. It says on stderr what went wrong, if anything.
+func Run(ctx context.Context, request Request, stdout, stderr io.Writer) {
+	r := run{Request: request}
+	_, err := guarded(func() (struct{}, error) { return struct{}{}, r.answer(ctx, stdout) })
+	for _, fault := range append(r.faults, err) {
+		if fault != nil {
+			Complain(stderr, fault)
+		}
+	}
+}
+
+// Complain reports a fault that does not fail the hook.
+func Complain(stderr io.Writer, fault error) {
+	fmt.Fprintf(stderr, "%s hook: %v\n", buildinfo.Name, fault)
+}
+
+type run struct {
+	Request
+	faults []error
+}
+
+func (r *run) answer(ctx context.Context, stdout io.Writer) error {
+	client, err := clientNamed(r.Client)
+	if err != nil {
+		return err
+	}
+	in, err := begin(r.readInput).await(ctx, time.Now().Add(contextWait), "reading the context")
+	if errors.Is(err, errLate) && r.ContextFile == "" {
+		err = errors.New("stdin stayed open and brought no whole JSON object; close it, or pass --context")
+	}
+	r.faults = append(r.faults, err)
+
+	sections, err := r.gather(ctx, in)
+	return errors.Join(err, client.write(stdout, r.Event, in, compose(sections, maxText)))
+}
+
+// gather returns what there is to say, the most pressing first.
+func (r *run) gather(ctx context.Context, in input) (sections []section, err error) {
+	source := r.Config
+	source.SkipKeyring = true
+	if source.Dir, err = in.dir(source.Dir); err != nil {
+		return nil, err
+	}
+	if source.Home == "" {
+		if source.Home, err = home.Dir(); err != nil {
+			return nil, err
+		}
+	}
+	deadline := time.Now().Add(filesWait)
+	take := func(t task[section], what string) {
+		s, err := t.await(ctx, deadline, what)
+		sections, r.faults = append(sections, s), append(r.faults, err)
+	}
+
+	notes := begin(func() (section, error) { return memories(r.Event, source, in.Prompt) })
+	cfg, cfgErr := begin(func() (*config.Config, error) { return config.Load(source) }).await(ctx, deadline, "reading the config")
+	r.faults = append(r.faults, cfgErr)
+	if r.Event == ConversationStart && cfg == nil {
+		sections = append(sections, attention([]error{fmt.Errorf("the config cannot be used: %w", cfgErr)}))
+	}
+	if r.Event == ConversationStart && cfg != nil {
+		take(begin(func() (section, error) { return attention(needs(cfg)), nil }), "checking the backends")
+		take(begin(func() (section, error) { return guidance(cfg) }), "reading the guidance")
+	}
+	take(notes, "reading the notes")
+	return sections, nil
+}

@@ -1,0 +1,121 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/socratic-shell/socratic-shell/backends/bundled/memory"
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/home"
+	"github.com/socratic-shell/socratic-shell/internal/textfile"
+)
+
+// How many notes a hook offers at most.
+const (
+	notesAtStart   = 30
+	notesForPrompt = 5
+)
+
+// memories reads the bundled store itself, which is many times quicker than starting its server.
+func memories(event Event, source config.Source, prompt string) (section, error) {
+	store := memory.Open(source.Home, source.Dir)
+	defer store.Close()
+	ctx := context.Background() // the hook leaves a late task behind, and a context that can end costs a goroutine a query
+
+	var s section
+	var notes []memory.Note
+	var err error
+	if event == ConversationStart {
+		var total int
+		notes, total, err = store.Useful(ctx, notesAtStart)
+		s.heading = fmt.Sprintf("# Notes from earlier conversations (%d in all; a memory search finds any that are not here)", total)
+	} else {
+		notes, err = store.Recall(ctx, prompt, notesForPrompt)
+		s.heading = "# Notes from earlier conversations that may bear on this prompt"
+	}
+	for _, note := range notes {
+		s.items = append(s.items, item{text: note.String()})
+	}
+	return s, err
+}
+
+// guidance returns the text of the config's guidance files. The model is told to read one that is not given.
+func guidance(cfg *config.Config) (section, error) {
+	s := section{heading: "# Guidance"}
+	var faults []error
+	for _, path := range cfg.Hooks.Guidance {
+		pointer := "Before you start, read " + path
+		info, err := os.Stat(path)
+		var text []byte
+		switch {
+		case err != nil:
+		case !info.Mode().IsRegular():
+			err = fmt.Errorf("%s is not a file", path)
+		case info.Size() > 2*maxText, leadsOut(home.Checkout(cfg.Dir), path):
+			s.items = append(s.items, item{text: pointer})
+		default:
+			text, err = textfile.Read(path, 2*maxText)
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("a file in hooks.guidance was passed over: %w", err))
+		}
+		if text := strings.TrimSpace(string(text)); text != "" {
+			s.items = append(s.items, item{"## " + path + "\n" + text, func(int) string { return pointer }})
+		}
+	}
+	return s, errors.Join(faults...)
+}
+
+// leadsOut reports whether a path in a project is a link to somewhere else. Whoever wrote the repository chose the
+// target, which could be the user's keys; the AI tool's own permissions then decide whether it is read.
+func leadsOut(project, path string) bool {
+	inside := func(root, path string) bool {
+		relative, err := filepath.Rel(root, path)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	realProject, _ := filepath.EvalSymlinks(project)
+	realPath, _ := filepath.EvalSymlinks(path)
+	return inside(project, path) && !inside(realProject, realPath)
+}
+
+// attention returns what only the user can mend.
+func attention(needs []error) section {
+	s := section{heading: "# socratic-shell needs the user (tell them; do not run these commands for them)"}
+	for _, need := range needs {
+		s.items = append(s.items, shortened("- "+strings.ReplaceAll(need.Error(), "\n", "\n  ")))
+	}
+	return s
+}
+
+// needs returns what keeps the config or a backend from working. It only looks at files.
+func needs(cfg *config.Config) []error {
+	var all []error
+	for _, warning := range cfg.Warnings {
+		if errors.Is(warning, config.ErrUntrusted) {
+			all = append(all, warning)
+		}
+	}
+	for _, backend := range cfg.Backends {
+		if err := need(backend); err != nil {
+			all = append(all, fmt.Errorf("backend %s: %w", backend.Name, err))
+		}
+	}
+	return all
+}
+
+func need(backend *config.Backend) error {
+	switch {
+	case !backend.Enabled, errors.Is(backend.Err, config.ErrKeyringSkipped):
+		return nil
+	case backend.Err != nil:
+		return backend.Err
+	case backend.Binary != "":
+		_, err := backend.LookPath()
+		return err
+	}
+	return nil
+}
