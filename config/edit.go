@@ -65,7 +65,7 @@ func Preview(source Source, change func(*Editor) error) (before, after []byte, e
 		if err := change(e); err != nil {
 			return nil, err
 		}
-		_, err := check(source, source.file(), e.text)
+		_, err := LoadText(source.alone(), e.text)
 		return e.text, err
 	})
 	return before, after, err
@@ -153,7 +153,7 @@ func (e *Editor) AddBackend(name string, entry Entry, profiles ...string) error 
 
 // checkBackend returns the faults of an entry, but not what this environment happens to lack.
 func (e *Editor) checkBackend(name string) error {
-	config, err := check(e.source, e.source.file(), e.text)
+	config, err := LoadText(e.source.alone(), e.text)
 	if err != nil {
 		return err
 	}

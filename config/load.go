@@ -42,10 +42,10 @@ func LoadText(source Source, text []byte) (*Config, error) {
 	return l.loadText(l.config.Path, text)
 }
 
-// check loads text alone, with no project's file and no keyring.
-func check(source Source, path string, text []byte) (*Config, error) {
-	source.Path, source.NoProject, source.SkipKeyring, source.ParseJSON = path, true, true, nil
-	return LoadText(source, text)
+// alone returns the source for checking one TOML text by itself, with no project's file and no keyring.
+func (s Source) alone() Source {
+	s.NoProject, s.SkipKeyring, s.ParseJSON = true, true, nil
+	return s
 }
 
 // File returns the absolute path of the file that the config is read from and edited in. It may not exist.

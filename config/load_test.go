@@ -373,7 +373,7 @@ func FuzzLoad(f *testing.F) {
 		if strings.Contains(strings.ToLower(text), "env_file") {
 			t.Skip("it would read outside the scratch folder")
 		}
-		_, err := check(source, "fuzz.toml", []byte(text))
+		_, err := LoadText(source.alone(), []byte(text))
 		if _, ok := errors.AsType[*Error](err); err != nil && !ok {
 			t.Errorf("an error without a place: %v", err)
 		}

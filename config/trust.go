@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/home"
+	"github.com/socratic-shell/socratic-shell/internal/secret"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
@@ -78,10 +80,30 @@ func sameFile(a, b string) bool {
 
 func (p *Project) digest() []byte { return fmt.Appendf(nil, "sha256:%x ", sha256.Sum256(p.Text)) }
 
-// Check returns what would keep the project's file from loading.
-func (p *Project) Check() error {
-	_, err := check(p.source, p.Path, p.Text)
-	return err
+// Show returns the file's text for a person to judge, or what would keep it from loading. It hides less than Mask would:
+// only single words that are plainly credentials, so that no command can pass unseen as a secret.
+func (p *Project) Show() (string, error) {
+	l, err := newLoader(p.source.alone())
+	if err != nil {
+		return "", err
+	}
+	if _, err := l.loadText(p.Path, p.Text); err != nil {
+		return "", err
+	}
+	var hidden secret.List
+	for _, entry := range l.file.Backends {
+		hidden = append(hidden, Entry{Args: entry.Args, URL: entry.URL, OAuth: entry.OAuth}.Secrets()...)
+		for _, settings := range []map[string]string{entry.Env, entry.Headers} {
+			for name, value := range settings {
+				hidden.AddInherited(name, value)
+			}
+		}
+	}
+	for _, profile := range l.file.Profiles {
+		hidden.Add(profile.Token)
+	}
+	hidden = slices.DeleteFunc(hidden, func(value string) bool { return strings.ContainsAny(value, " \t\n") || strings.Contains(value, "${") })
+	return hidden.Mask(string(p.Text)), nil
 }
 
 // Trust allows Text at Path, and nothing that was written there since it was read.

@@ -49,6 +49,10 @@ func rootCommand() *cobra.Command {
 		hookCommand(),
 		memoryCommand(),
 		reviewCommand(),
+		addCommand(),
+		removeCommand(),
+		secretCommand(),
+		trustCommand(),
 		versionCommand(),
 	)
 	return root
