@@ -10,16 +10,29 @@ import (
 
 // Pool returns the system's authorities and those in a PEM file.
 func Pool(path string) (*x509.CertPool, error) {
-	text, err := textfile.Read(path, 16<<20)
-	if err != nil {
+	pool := System()
+	if err := Add(pool, path); err != nil {
 		return nil, err
 	}
-	pool, err := x509.SystemCertPool()
+	return pool, nil
+}
+
+// System returns a copy of the system's authorities, which is empty if it has none.
+func System() *x509.CertPool {
+	if pool, err := x509.SystemCertPool(); err == nil {
+		return pool
+	}
+	return x509.NewCertPool()
+}
+
+// Add puts the authorities of a PEM file into pool.
+func Add(pool *x509.CertPool, path string) error {
+	text, err := textfile.Read(path, 16<<20)
 	if err != nil {
-		pool = x509.NewCertPool()
+		return err
 	}
 	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("%s holds no PEM certificate; give a file with -----BEGIN CERTIFICATE-----, which `openssl x509 -inform der` makes from a binary one", path)
+		return fmt.Errorf("%s holds no PEM certificate; give a file with -----BEGIN CERTIFICATE-----, which `openssl x509 -inform der` makes from a binary one", path)
 	}
-	return pool, nil
+	return nil
 }
