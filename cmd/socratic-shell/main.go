@@ -53,6 +53,7 @@ func rootCommand() *cobra.Command {
 		removeCommand(),
 		secretCommand(),
 		trustCommand(),
+		loginCommand(), logoutCommand(),
 		versionCommand(),
 	)
 	return root
