@@ -93,7 +93,7 @@ var fillers = sync.OnceValue(func() map[string]bool {
 		code continue could couldn didn doesn done either else even ever every everything explain file files find fine
 		first fix get gets getting give go goes going good got great hello help hey hi instead isn keep know last let
 		lets like ll look looks made make makes making many may maybe might much must need needs never new next nothing
-		ok okay one please put re really right run say see seems shall shouldn show since something still sure take tell
+		ok okay one please put re really right run running say see seems shall shouldn show since something still sure take tell
 		thank thanks thing things think today try trying two us use used uses using ve want wants wasn way well without
 		won work works would wouldn write yes yet
 		一下 一个 为什 什么 使用 可以 如何 帮我 怎么 我们 我的 没有 现在 请问 谢谢 这个 那个 需要`) {
@@ -177,6 +177,9 @@ func stem(word string) string {
 	}
 	if strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return word
+	}
+	if len(word) > 3 && !strings.ContainsAny(word, "aeiouy") {
+		return strings.TrimSuffix(word, "s") // PDFs, SDKs: the stemmer takes no word without a vowel for a plural
 	}
 	return english.Stem(word, false)
 }

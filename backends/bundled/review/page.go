@@ -20,7 +20,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"prose":  prose,
 		"plural": plural,
-		"gist":   gist,
+		"gist":   func(text string) string { return strings.NewReplacer("**", "", "`", "").Replace(gist(text)) },
 		"base":   path.Base,
 		"folder": func(file string) string { folder, _ := path.Split(file); return folder },
 		"plus":   func(a, b int) int { return a + b },

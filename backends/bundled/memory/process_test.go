@@ -1,0 +1,106 @@
+package memory
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/socratic-shell/socratic-shell/internal/mcptest"
+)
+
+// Sixteen servers race to make the store and record in it. Half are killed with a call in flight.
+func TestNoAcknowledgedNoteIsLost(t *testing.T) {
+	t.Parallel()
+	const servers, calls = 16, 12
+	home := mcptest.NewHome(t)
+	acknowledged := make([][]string, servers)
+	var all sync.WaitGroup
+	for n := range servers {
+		all.Go(func() {
+			cmd := home.Command("memory")
+			session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer session.Close()
+			doomed := n%2 == 0
+			for i := 0; i < calls || doomed; i++ {
+				if doomed && i == n/2 {
+					time.AfterFunc(time.Duration(n)*300*time.Microsecond, func() { cmd.Process.Kill() }) //nolint:errcheck // the loop ends only if it works
+				}
+				content := fmt.Sprintf("note s%dn%d", n, i)
+				result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "memory_record", Arguments: recordInput{Content: content}})
+				if err != nil {
+					if !doomed {
+						t.Error(err)
+					}
+					return
+				}
+				if result.IsError {
+					t.Errorf("%s: %s", content, must(result.Content[0].MarshalJSON()))
+					return
+				}
+				acknowledged[n] = append(acknowledged[n], content)
+			}
+		})
+	}
+	all.Wait()
+
+	store := open(t, home.Dir, home.Work)
+	for _, contents := range acknowledged {
+		for _, content := range contents {
+			wantNotes(t, "after the kills", must(store.Recall(t.Context(), strings.TrimPrefix(content, "note"), 1)), content)
+		}
+	}
+	if total := must(store.Count(t.Context())); total < servers/2*calls {
+		t.Errorf("only %d notes were recorded", total)
+	}
+}
+
+func TestCarryingNotes(t *testing.T) {
+	t.Parallel()
+	from := mcptest.NewHome(t)
+	other := t.TempDir()
+	here := open(t, from.Dir, from.Work)
+	record(t, here, Note{Content: "two\nlines <&>", Tags: []string{"pinned"}, Uses: 3, Recorded: time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)})
+	record(t, here, Note{Content: "mine", Scope: ScopeUser})
+	record(t, open(t, from.Dir, other), Note{Content: "elsewhere"})
+	if list := from.Run("memory", "list"); !strings.HasPrefix(list, "- two\n  lines <&> (id ") || strings.Contains(list, "elsewhere") {
+		t.Errorf("list printed:\n%s", list)
+	}
+
+	carry := func(to *mcptest.Home, text string) string {
+		file := filepath.Join(t.TempDir(), "notes.jsonl")
+		if err := os.WriteFile(file, []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n\r\n")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return to.Run("memory", "import", file)
+	}
+	for _, export := range [][]string{{"memory", "export"}, {"memory", "export", "--all"}} {
+		to, text := mcptest.NewHome(t), from.Run(export...)
+		carry(to, text)
+		if said := carry(to, text+text); !strings.HasPrefix(said, "Imported 0 new") {
+			t.Errorf("the second import: %s", said)
+		}
+		if again := to.Run(export...); again != text {
+			t.Errorf("%v gave\n%s\nand after an import\n%s", export, text, again)
+		}
+	}
+}
+
+func TestDecodeNamesTheFaultyLine(t *testing.T) {
+	t.Parallel()
+	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, `{"content": "x", "scope": "team"}`} {
+		notes, err := Decode([]byte(`{"content": "fine"}` + "\n\n" + bad))
+		if notes != nil || err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
+			t.Errorf("%s: got %v, %v", bad, notes, err)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package memory
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/socratic-shell/socratic-shell/internal/golden"
+)
+
+func TestNotesBelongToTheirProject(t *testing.T) {
+	t.Parallel()
+	home, root := t.TempDir(), t.TempDir()
+	for _, command := range []string{
+		"init shop", "-C shop commit --allow-empty -m first", "-C shop worktree add ../branch",
+		"init shop/vendor/inner", "init blog", "clone --bare shop bare.git",
+		"-C bare.git worktree add ../one", "-C bare.git worktree add ../two",
+	} {
+		git := exec.Command("git", strings.Fields("-c user.name=t -c user.email=t@example.com "+command)...)
+		git.Dir, git.Env = root, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+		if out, err := git.CombinedOutput(); err != nil {
+			t.Fatalf("git %s: %v\n%s", command, err, out)
+		}
+	}
+	at := func(dir string) *Store {
+		dir = filepath.Join(root, dir)
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		return open(t, home, dir)
+	}
+	shop := record(t, at("shop/cart"), Note{Content: "note of shop"})
+	record(t, at("one"), Note{Content: "note of bare"})
+	record(t, at("blog"), Note{Content: "note of mine", Scope: ScopeUser})
+
+	seen := map[string][]string{
+		"shop": {"note of shop"}, "branch/deep": {"note of shop"}, "two": {"note of bare"},
+		"blog": nil, "shop/vendor/inner": nil, "plain": nil,
+	}
+	if os.Symlink(filepath.Join(root, "shop", "cart"), filepath.Join(root, "link")) == nil {
+		seen["link"] = seen["shop"]
+	}
+	for dir, want := range seen {
+		want = append(want, "note of mine")
+		wantNotes(t, dir, must(at(dir).List(t.Context(), false)), want...)
+		useful, _, _ := at(dir).Useful(t.Context(), 10)
+		if found := must(at(dir).Search(t.Context(), "note shop bare", 10)); len(found) != len(want) || len(useful) != len(want) {
+			t.Errorf("%s finds %v and is offered %v", dir, found, useful)
+		}
+	}
+	if _, found, err := at("blog").Forget(t.Context(), shop.ID); found || err != nil {
+		t.Errorf("another project forgot the shop's note: %v", err)
+	}
+}
+
+func TestTheSameNoteIsKeptOnce(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t)
+	record(t, store, Note{Content: "Café opens at  nine", Tags: []string{"hours"}})
+	record(t, store, Note{Content: " Cafe\u0301 opens at\nnine ", Tags: []string{"HOURS", "town"}, Scope: ScopeUser})
+	record(t, store, Note{Content: "Café opens at nine"})
+	notes := must(store.List(t.Context(), true))
+	if len(notes) != 1 || fmt.Sprintln(notes[0].Tags, notes[0].Scope, notes[0].Uses) != "[hours town] user 2\n" {
+		t.Fatalf("the store holds %#v", notes)
+	}
+	wantNotes(t, "by a tag", must(store.Search(t.Context(), "towns", 5)), "Café opens at nine")
+}
+
+func TestReadingMakesNoFile(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	store := open(t, home, t.TempDir())
+	wantNotes(t, "search", must(store.Search(t.Context(), "cart", 5)))
+	wantNotes(t, "list", must(store.List(t.Context(), true)))
+	if files := must(os.ReadDir(home)); len(files) > 0 {
+		t.Errorf("the home folder holds %v", files)
+	}
+}
+
+func TestRefusedStoreIsLeftUntouched(t *testing.T) {
+	t.Parallel()
+	seed := storeOf(t, "one note", strings.Repeat("a long one ", 2000))
+	seed.Close()
+	sound := must(os.ReadFile(seed.path))
+	changed := func(at int, with []byte) []byte {
+		data := bytes.Clone(sound)
+		copy(data[at:], with)
+		return data
+	}
+	for name, c := range map[string]struct {
+		data []byte
+		want error
+	}{
+		"newer":           {changed(60, []byte{0, 0, 0, formatVersion + 1}), ErrNewer},
+		"another program": {changed(68, []byte("else")), ErrDamaged},
+		"text":            {[]byte(strings.Repeat("my notes\n", 100)), ErrDamaged},
+		"empty":           {nil, ErrDamaged},
+		"cut short":       {sound[:len(sound)/2], ErrDamaged},
+		"one bad page":    {changed(len(sound)-3*4096, bytes.Repeat([]byte{0xAB}, 4096)), ErrDamaged},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			store := open(t, t.TempDir(), seed.project)
+			if err := os.WriteFile(store.path, c.data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			_, _, recordErr := store.Record(t.Context(), Note{Content: "more"})
+			_, searchErr := store.Search(t.Context(), "note", 1)
+			_, listErr := store.List(t.Context(), true)
+			for _, err := range []error{recordErr, searchErr, listErr} {
+				if !errors.Is(err, c.want) || !strings.Contains(err.Error(), store.path) {
+					t.Errorf("got %v, want: %s %v", err, store.path, c.want)
+				}
+			}
+			store.Close()
+			if files := must(os.ReadDir(filepath.Dir(store.path))); len(files) != 1 || !bytes.Equal(must(os.ReadFile(store.path)), c.data) {
+				t.Errorf("the file was changed, or is not alone: %v", files)
+			}
+		})
+	}
+}
+
+func TestStoreChangesUnderARunningServer(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t, "before")
+	if err := os.Remove(store.path); err != nil {
+		t.Skip("an open file cannot be removed here:", err)
+	}
+	record(t, store, Note{Content: "after"})
+	wantNotes(t, "in the new file", must(open(t, filepath.Dir(store.path), store.project).List(t.Context(), false)), "after")
+
+	newer := must(connect(store.path))
+	defer newer.Close()
+	must(newer.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
+	if _, _, err := store.Record(t.Context(), Note{Content: "too late"}); !errors.Is(err, ErrNewer) {
+		t.Errorf("recording after a migration: %v", err)
+	}
+}
+
+// What format 1 stores for a note must never change, or the notes that users have would no longer be found.
+func TestFormatOneIsStable(t *testing.T) {
+	t.Parallel()
+	var stored strings.Builder
+	for _, content := range []string{"Deployments are running generously", "parseHTTPHeader v2.1 max_size SDKs", "Zoë's Straße 🚀", "東京のサーバー 배포는"} {
+		fmt.Fprintln(&stored, content, "=>", idOf(content), noteTerms(content))
+	}
+	golden.Text(t, "testdata/format1.txt", stored.String())
+}
