@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -91,15 +92,22 @@ func (r *resolver) resolve(written Entry) {
 		r.fail("url", errors.New("an entry has a binary or a url, not both; remove one"))
 	case e.Binary != "":
 		r.local(e, written.Variables())
+		r.warnIdle("binary", map[string]bool{"headers": len(e.Headers) > 0, "oauth": !reflect.ValueOf(e.OAuth).IsZero(), "ca_file": e.CAFile != ""})
 	case e.URL != "":
 		r.remote(e)
-		if e.CAFile != "" {
-			r.CAFile = absolute(base, e.CAFile)
-		}
+		r.warnIdle("url", map[string]bool{"args": len(e.Args) > 0, "env": len(e.Env) > 0, "cwd": e.Cwd != "", "detach": e.Detach})
 	default:
 		r.errs = append(r.errs, r.loader.at(errors.New("needs a binary to run, or a url"), r.path...))
 	}
 	r.Secrets = slices.Concat(secret.List(r.Secrets), r.x.secrets, e.Secrets()).Values()
+}
+
+// warnIdle reports the keys that are set, though they belong to the other kind of backend.
+func (r *resolver) warnIdle(kind string, set map[string]bool) {
+	maps.DeleteFunc(set, func(_ string, isSet bool) bool { return !isSet })
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		r.loader.warn(r.loader.at(fmt.Errorf("has no effect on a backend with a %s", kind), "backends", r.Name, key))
+	}
 }
 
 func (r *resolver) expand(key, text string) string {
@@ -132,7 +140,7 @@ func (r *resolver) readEnvFile(base, written string) {
 		return
 	}
 	path = absolute(base, path)
-	raw, err := r.loader.inputs.read(path)
+	raw, err := r.loader.read(path)
 	if err != nil {
 		r.fail("env_file", fmt.Errorf("%w; create the file, or correct env_file", err))
 		return
@@ -193,6 +201,9 @@ func (r *resolver) isRelativePath(arg string) bool {
 
 func (r *resolver) remote(e Entry) {
 	r.URL, r.Headers, r.OAuth = strings.TrimSpace(e.URL), e.Headers, e.OAuth
+	if e.CAFile != "" {
+		r.CAFile = absolute(r.Dir, e.CAFile)
+	}
 	if u, err := url.Parse(r.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		r.fail("url", errors.New("must be an address that starts with https:// or http://"))
 	}

@@ -22,7 +22,9 @@ type Source struct {
 	// ParseJSON reads the backends of a config that is another program's JSON. text is as textfile.Decode returns it.
 	ParseJSON func(path string, text []byte) (backends map[string]Entry, warnings []error, err error)
 
-	seen inputs // in Config.Source: what that load read, which is where Watch carries on from
+	// In Config.Source, these tell Watch where that load left off.
+	seen        inputs
+	keyringLate bool // the keyring did not answer in time
 }
 
 // Config is a checked config with its defaults filled in and its variables expanded. It is never changed once loaded.

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -111,4 +112,35 @@ func TestEditsAtOnceAllLand(t *testing.T) {
 	}
 	editors.Wait()
 	same(t, len(usable(load(t, source))), 12)
+}
+
+func TestCommandLine(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for _, name := range []string{"run", "server.js"} {
+		write(t, name, "")
+	}
+	typed := CommandLine{Words: []string{"./run", "server.js", "run", ".", "absent.js"}, Env: []string{"A=b=c", "PASSED"}}
+	env := map[string]string{"A": "b=c", "PASSED": "${PASSED}"}
+	for configDir, want := range map[string]Entry{
+		dir:         {Binary: "./run", Args: typed.Words[1:], Env: env},
+		t.TempDir(): {Binary: filepath.Join(dir, "run"), Args: []string{filepath.Join(dir, "server.js"), "run", ".", "absent.js"}, Env: env},
+	} {
+		entry, err := typed.Entry(configDir)
+		must(t, err)
+		same(t, entry, want)
+	}
+	url := []string{"https://example.com"}
+	entry, err := CommandLine{Words: url, Headers: []string{"Authorization: Basic a:b"}}.Entry(dir)
+	must(t, err)
+	same(t, entry, Entry{URL: url[0], Headers: map[string]string{"Authorization": "Basic a:b"}})
+	for want, typed := range map[string]CommandLine{
+		"give a URL":            {},
+		"headers are for a URL": {Words: []string{"run"}, Headers: []string{"A: b"}},
+		"takes no arguments":    {Words: url, Env: []string{"A=b"}},
+		"'Name: value'":         {Words: url, Headers: []string{"A=b"}},
+	} {
+		_, err := typed.Entry(dir)
+		wantError(t, err, want)
+	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -19,8 +20,9 @@ var ErrKeyringSkipped = errors.New("the keyring was not read")
 const (
 	keyringService = buildinfo.Name
 
-	// keyringWait is how long a load waits for a keyring, which may be asking the user to unlock it.
-	keyringWait = 3 * time.Second
+	// A keyring may be asking the user to unlock it. Load soon goes on without it, and leaves the waiting to Watch.
+	keyringWait     = 3 * time.Second
+	keyringPatience = 2 * time.Minute
 
 	// keyringStamp is a file in the home folder that changes with the keyring, which cannot be watched itself.
 	keyringStamp = "secrets.changed"
@@ -28,6 +30,8 @@ const (
 
 // keyringReader holds what one load has learnt of the keyring.
 type keyringReader struct {
+	wait   time.Duration
+	stop   <-chan struct{}
 	values map[string]string
 	broken error // it is not asked again after this
 }
@@ -44,7 +48,7 @@ func (l *loader) readSecret(name string) (string, error) {
 	}
 	if k.values == nil {
 		k.values = map[string]string{}
-		_, _ = l.inputs.read(filepath.Join(l.source.Home, keyringStamp)) // only so that Watch looks at it
+		l.note(filepath.Join(l.source.Home, keyringStamp)) // only so that Watch looks at it
 	}
 	type answer struct {
 		value string
@@ -65,8 +69,11 @@ func (l *loader) readSecret(name string) (string, error) {
 			return a.value, nil
 		}
 		k.broken = noKeyring(a.err)
-	case <-time.After(keyringWait):
-		k.broken = errors.New("the OS keyring did not answer in time; unlock it, then save the config again")
+	case <-time.After(k.wait):
+		k.broken = errors.New("the OS keyring has not answered; unlock it")
+		l.config.Source.keyringLate = true
+	case <-k.stop:
+		k.broken = context.Canceled
 	}
 	return "", k.broken
 }

@@ -20,9 +20,6 @@ import (
 // FileName is the name of the config in the home folder and in a project.
 const FileName = "socratic.toml"
 
-// maxFileSize bounds each file that a load reads. A thousand backends take about a fiftieth of it.
-const maxFileSize = 16 << 20
-
 // Load reads, checks and expands a config. A fault in one backend's entry is that Backend's Err, and no error of Load.
 func Load(source Source) (*Config, error) {
 	l, err := newLoader(source)
@@ -82,6 +79,7 @@ type loader struct {
 	decoder
 	source  Source // with absolute paths
 	inputs  inputs
+	earlier inputs // of the load before, if any
 	layers  []*layer
 	file    file
 	env     *environment
@@ -94,11 +92,14 @@ func newLoader(source Source) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	source.seen = inputs{}
+	earlier := source.seen
+	source.seen, source.keyringLate = inputs{}, false
 	return &loader{
 		decoder: newDecoder(),
 		source:  source,
 		inputs:  source.seen,
+		earlier: earlier,
+		keyring: keyringReader{wait: keyringWait},
 		env:     newEnvironment(source.Environ),
 		config:  &Config{Source: source, Dir: source.Dir, Home: source.Home},
 	}, nil
@@ -106,7 +107,7 @@ func newLoader(source Source) (*loader, error) {
 
 func (l *loader) load() (*Config, error) {
 	path := l.source.file()
-	raw, err := l.inputs.read(path)
+	raw, err := l.read(path)
 	switch {
 	case err == nil:
 		l.config.Path = path

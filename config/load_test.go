@@ -379,3 +379,10 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestKeyOfTheOtherKind(t *testing.T) {
+	t.Parallel()
+	config := load(t, scratch(t, "[backends.a]\nurl = 'https://example.com'\nenv.KEY = 'x'"))
+	same(t, usable(config), []string{"a"})
+	wantError(t, errors.Join(config.Warnings...), ":3: backends.a.env: has no effect on a backend with a url")
+}

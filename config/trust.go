@@ -47,7 +47,7 @@ func FindProject(source Source) (*Project, error) {
 func (l *loader) findProject() (*Project, error) {
 	for _, dir := range slices.Compact([]string{l.source.Dir, home.Checkout(l.source.Dir)}) {
 		path := filepath.Join(dir, FileName)
-		in := l.inputs.note(path)
+		in := l.note(path)
 		if errors.Is(in.err, fs.ErrNotExist) {
 			continue
 		}
@@ -63,7 +63,7 @@ func (l *loader) findProject() (*Project, error) {
 		}
 		p := &Project{Path: path, Text: textfile.Decode(in.raw), source: l.source}
 		p.record = filepath.Join(l.source.Home, "trust", fmt.Sprintf("%x", sha256.Sum256([]byte(dir))))
-		if record := l.inputs.note(p.record); record.err == nil {
+		if record := l.note(p.record); record.err == nil {
 			p.Trusted = bytes.HasPrefix(record.raw, p.digest())
 			p.Changed = !p.Trusted
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -111,5 +112,34 @@ func TestWatchOtherInputs(t *testing.T) {
 		after("a p")
 		write(t, project, defining("q"))
 		after("a")
+	})
+}
+
+func TestFileThatWasOldIsSeenToChange(t *testing.T) {
+	t.Parallel()
+	source := scratch(t, defining("a"))
+	must(t, os.Chtimes(source.file(), time.Time{}, time.Unix(1, 0)))
+	watch(t, source, func(after func(...string)) {
+		after()
+		write(t, source.file(), defining("b"))
+		after("b")
+	})
+}
+
+func TestPipeIsReadOnce(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("no /dev/fd")
+	}
+	r, w, err := os.Pipe()
+	must(t, err)
+	defer r.Close()
+	fmt.Fprint(w, defining("piped"))
+	must(t, w.Close())
+	source := scratch(t, "")
+	source.Path = fmt.Sprint("/dev/fd/", r.Fd())
+	watch(t, source, func(after func(...string)) {
+		write(t, filepath.Join(source.Dir, FileName), defining("untrusted"))
+		after("piped")
 	})
 }
