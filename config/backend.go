@@ -200,7 +200,7 @@ func (r *resolver) isRelativePath(arg string) bool {
 }
 
 func (r *resolver) remote(e Entry) {
-	r.URL, r.Headers, r.OAuth = strings.TrimSpace(e.URL), e.Headers, e.OAuth
+	r.URL, r.Headers, r.OAuth = strings.TrimSpace(e.URL), maps.Clone(e.Headers), e.OAuth
 	if e.CAFile != "" {
 		r.CAFile = absolute(r.Dir, e.CAFile)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -89,12 +90,16 @@ func (d *decoder) decode(node *tomledit.Node, into reflect.Value) error {
 		*target = node.Text == "true"
 		return d.want(node, tomledit.Bool, " without quotes")
 	case *int:
-		n, err := strconv.ParseInt(node.Text, 0, 32)
-		if node.Kind == tomledit.Integer && (err != nil || n < 0) {
-			return d.errorf(node, "must be from 0 to %d", 1<<31-1)
+		base := 10 // so that "010" is ten
+		if node.Kind == tomledit.Integer {
+			base = 0
+		}
+		n, err := strconv.ParseInt(node.Text, base, 32)
+		if err != nil || n < 0 {
+			return d.errorf(node, "must be a whole number from 0 to %d", math.MaxInt32)
 		}
 		*target = int(n)
-		return d.want(node, tomledit.Integer, " without quotes")
+		return nil
 	}
 	switch into.Kind() {
 	case reflect.Pointer:

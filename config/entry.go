@@ -83,9 +83,14 @@ func (e Entry) rewrite(change func(key, text string) string) Entry {
 		}
 	}
 	table := func(key string, values *map[string]string) {
-		*values = maps.Clone(*values)
+		cloned := false
 		for name, text := range *values {
-			(*values)[name] = change(key, text)
+			if changed := change(key, text); changed != text {
+				if !cloned {
+					*values, cloned = maps.Clone(*values), true
+				}
+				(*values)[name] = changed
+			}
 		}
 	}
 	one("binary", &e.Binary)

@@ -149,7 +149,7 @@ oauth = { client_id = "id", client_secret = "hush-hush", scopes = ["read"] }
 ca_file = "ca.pem"
 
 [router]
-max_processes = 3
+max_processes = "3"
 max_message_size = "1MiB"
 tool_mode = "search"
 
@@ -207,7 +207,7 @@ func TestBadEntryDisablesOnlyItself(t *testing.T) {
 		`timeout = "hunter2"`:            `must be a span of time`,
 		`timeout = "-1s"`:                `must be a span of time`,
 		`health_interval = "0s"`:         `more than zero`,
-		`max_concurrent = -1`:            `must be from 0`,
+		`max_concurrent = -1`:            `number from 0`,
 		`max_concurrent = 1.5`:           `whole number`,
 		`rate_limit = "0/s"`:             `"10/s"`,
 		`memory_limit = "1,5GB"`:         `must be a size`,
@@ -249,6 +249,7 @@ func TestBadFile(t *testing.T) {
 		"[backends.a]\nenv.KEY = hunter2":                            `:2: not valid TOML`,
 		"[backends.a]\nargs = ['hunter2',\n\n":                       `:2: not valid TOML`,
 		"[backends.a]\nbinary = \"C:\\path\"":                        `'single quotes'`,
+		"[backends.a]\nbinary = “x”":                                 `:2: not valid TOML: unexpected U+201C '“'`,
 		"[backends.a]\n[backends.a]":                                 `:2: not valid TOML: "a" is already defined on line 1`,
 		"a = " + strings.Repeat("[", 100) + strings.Repeat("]", 100): `nested`,
 		strings.Repeat(" ", maxFileSize+1):                           `larger than the limit`,

@@ -1,4 +1,4 @@
-// Package textfile reads and rewrites text as people save it: UTF-8 or UTF-16 behind a byte order mark, with either line end.
+// Package textfile reads and rewrites text as people save it: UTF-8 or UTF-16 behind a byte order mark, with any line end.
 package textfile
 
 import (
@@ -38,10 +38,10 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 // Decode returns raw as UTF-8 with no byte order mark, its lines ending in LF. It may return raw itself.
 func Decode(raw []byte) []byte {
 	text, _ := decode(raw)
-	if !bytes.Contains(text, []byte("\r\n")) {
+	if !bytes.Contains(text, []byte("\r")) {
 		return text
 	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 // Edit gives change the text of raw as UTF-8, line ends untouched, and returns its result in the encoding that raw had.

@@ -9,6 +9,7 @@ import (
 func TestEncodings(t *testing.T) {
 	t.Parallel()
 	for raw, edited := range map[string]string{
+		"é\r":                          "é\r!",
 		"é\n":                          "é\n!",
 		"\xef\xbb\xbfé\r\n":            "\xef\xbb\xbfé\r\n!",
 		"\xff\xfe\xe9\x00\r\x00\n\x00": "\xff\xfe\xe9\x00\r\x00\n\x00!\x00",

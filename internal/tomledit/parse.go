@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -120,6 +121,9 @@ func Parse(text []byte) (*Node, error) {
 	if err := p.Error(); err != nil {
 		if cause, ok := errors.AsType[*unstable.ParserError](err); ok {
 			p.reach(min(cap(text)-cap(cause.Highlight), len(bytes.TrimRight(text, "\r\n"))))
+			if r, size := utf8.DecodeRune(text[p.offset:]); size > 1 { // pasted from a web page; the parser would name its first byte
+				return nil, p.errorf("unexpected %#U; outside a string, use plain quotes and spaces", r)
+			}
 		}
 		return nil, p.errorf("%v", err)
 	}
