@@ -91,6 +91,9 @@ func (c *Client) resolve(ctx context.Context, text string, writing bool) (target
 	if err == nil && len(q.exact) == 0 {
 		err = c.search(ctx, &q, true)
 	}
+	if errors.Is(err, ErrLoading) && q.channels && q.people {
+		err = fmt.Errorf("%w; a # or @ before the name would need only one list", err)
+	}
 	if err != nil {
 		return target{}, fmt.Errorf("looking for %.80q: %w", text, err)
 	}
@@ -243,7 +246,11 @@ func (q *query) matchPeople(users []User, dms map[string]Conversation) {
 
 func (q *query) resembles(name string) bool {
 	name, wanted := strings.ToLower(name), strings.ToLower(q.name)
-	return strings.Contains(name, wanted) || max(len(name)-len(wanted), len(wanted)-len(name)) <= 2 && len(wanted) > 3 && levenshtein.ComputeDistance(name, wanted) <= 2
+	if strings.Contains(name, wanted) {
+		return true
+	}
+	const typos = 2
+	return len(wanted) > 2*typos && max(len(name)-len(wanted), len(wanted)-len(name)) <= typos && levenshtein.ComputeDistance(name, wanted) <= typos
 }
 
 func (q *query) answer() (target, error) {

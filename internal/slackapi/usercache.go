@@ -44,7 +44,9 @@ func (c *Client) loadUsers(team string) {
 	saved := readUserCache(path).Teams[team]
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.people.all.at = saved.Listed
+	if len(saved.Users) >= fewPeople {
+		c.people.all.at = saved.Listed
+	}
 	for _, user := range saved.Users {
 		if user.Fetched > c.people.byID[user.ID].Fetched {
 			c.people.byID[user.ID] = user

@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// userAge is how long a person's name is believed.
-const userAge = 24 * time.Hour
+const (
+	// userAge is how long a person's name is believed.
+	userAge = 24 * time.Hour
+	// Fewer than fewPeople take one request to list. That is cheaper than the risk that an old list misses a namesake.
+	fewPeople = 1000
+)
 
 // A User is a person or a bot.
 type User struct {
@@ -104,6 +108,11 @@ func (c *Client) knownUsers() []User {
 
 // listUsers makes everybody known, unless they were listed within maxAge.
 func (c *Client) listUsers(ctx context.Context, maxAge time.Duration) error {
+	c.mu.Lock()
+	if len(c.people.byID) < fewPeople {
+		maxAge = min(maxAge, relistAge)
+	}
+	c.mu.Unlock()
 	run := c.start(&c.people.all, maxAge, func(ctx context.Context) error {
 		for page, err := range Pages[User](ctx, c, "users.list", url.Values{"limit": {"999"}}) {
 			if err != nil {

@@ -25,7 +25,9 @@ func (w *workspace) decide(ctx context.Context, in decideArgs) (string, error) {
 		return "", err
 	}
 	mentions, next, searchErr := w.mentions(ctx, s.self.UserID, "", 1)
+	s.answered = map[string]bool{}
 	for _, m := range mentions {
+		s.answered[m.TS] = m.answer != ""
 		b := s.all[m.Channel.ID]
 		unread := b != nil && slices.ContainsFunc(b.unread, func(u slackapi.Message) bool { return u.TS == m.TS })
 		if m.answer == "" && !unread {
@@ -66,7 +68,7 @@ func (w *workspace) decide(ctx context.Context, in decideArgs) (string, error) {
 
 // step says what to do about a backlog. An answer is not among the suggested calls, because its words are the user's to choose.
 func step(r *report, b *backlog) string {
-	if weigh(b.top, b.Conversation, r.self.UserID).points < mentionPoints {
+	if b.points == 0 || weigh(b.top, b.Conversation, r.self.UserID).points < mentionPoints {
 		return "skim it, or mark it as read"
 	}
 	how := fmt.Sprintf("agree an answer with the user, and write it to channel %q", r.address(b.Conversation))

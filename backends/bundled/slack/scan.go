@@ -50,6 +50,8 @@ type scan struct {
 	all     map[string]*backlog // by conversation
 	open    []*backlog          // those with something unread
 	failed  []*backlog
+
+	answered map[string]bool // by ts: unread mentions that are known to be dealt with
 }
 
 // A readState is what client.counts, which only a browser token may call, says of a conversation.
@@ -58,6 +60,7 @@ type readState struct {
 	LastRead   string `json:"last_read"`
 	Latest     string `json:"latest"`
 	HasUnreads bool   `json:"has_unreads"`
+	Mentions   int    `json:"mention_count"`
 }
 
 // readStates returns the state of every conversation in one request, or nil if that cannot be had. The only error is a dead token.
@@ -74,12 +77,16 @@ func (w *workspace) readStates(ctx context.Context) (map[string]readState, error
 		if states == nil {
 			states = map[string]readState{}
 		}
+		state.HasUnreads = state.HasUnreads || state.Mentions > 0
 		states[state.ID] = state
 	}
 	return states, nil
 }
 
-var errOutOfTime = errors.New("the scan ran out of time; ask again, and it starts with these")
+var (
+	errOutOfTime = errors.New("the scan ran out of time; ask again, and it starts with these")
+	errNotices   = errors.New("the latest thousand messages are nearly all notices, and older ones were not read")
+)
 
 // scan finds the unread messages of the conversations that pass wanted, or of all if it is nil.
 func (w *workspace) scan(ctx context.Context, wanted func(slackapi.Conversation) bool) (*scan, error) {
@@ -203,7 +210,7 @@ func (w *workspace) fetchUnread(ctx context.Context, b *backlog, me string) erro
 		slices.Reverse(b.unread)
 		slices.Reverse(b.earlier)
 	}()
-	reached := false
+	reached, fetched := false, 0
 	for page, err := range w.client.History(ctx, b.ID, "", "", 100) {
 		if err != nil {
 			b.more = true
@@ -227,6 +234,10 @@ func (w *workspace) fetchUnread(ctx context.Context, b *backlog, me string) erro
 			b.more, b.older = !reached, reached && b.neverOpened()
 			break
 		}
+		if fetched += len(page); fetched >= 1000 {
+			b.more = true
+			return errNotices
+		}
 	}
 	return nil
 }
@@ -248,8 +259,15 @@ func (s *scan) rank(focus ...string) {
 			if w.points += near; near >= 6 {
 				w.reasons = append(w.reasons, "from someone you work with closely")
 			}
-			if slices.ContainsFunc(focus, func(word string) bool { return strings.Contains(strings.ToLower(b.Name+" "+m.Markup()), word) }) {
+			holds := func(word string) bool { return strings.Contains(strings.ToLower(b.Name+" "+m.Markup()), word) }
+			if slices.ContainsFunc(focus, holds) {
 				w.points, w.reasons = w.points+30, append(w.reasons, "bears on the focus")
+			}
+			switch {
+			case s.answered[m.TS]:
+				w = weight{0, []string{"you have answered"}}
+			case b.aside != "" && time.Since(slackapi.Time(m.TS)) > lookBack: // or an old mention would lead for ever
+				w.points /= 3
 			}
 			if w.points >= b.points {
 				b.top, b.weight = m, w

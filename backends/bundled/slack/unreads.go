@@ -112,7 +112,10 @@ func (b *backlog) total() (n int, exact bool) {
 	if b.more && b.UnreadCount != nil && !b.neverOpened() && *b.UnreadCount >= len(b.unread) {
 		return *b.UnreadCount, true
 	}
-	return len(b.unread), !b.more
+	if b.more {
+		return min(len(b.unread), summarised), false
+	}
+	return len(b.unread), true
 }
 
 // amount says how many messages are unread.
@@ -271,7 +274,11 @@ func (v *view) write(r *report) {
 	r.heading(title...)
 	r.failed("Not marked as read", v.markErr)
 	if !v.complete && len(v.shown) > 0 {
-		r.line("%s Highlights, %d shown:", summary(r, v.unread), len(v.shown))
+		sample := ""
+		if v.more {
+			sample = fmt.Sprintf("Of the newest %d: ", len(v.unread))
+		}
+		r.line("%s%s Highlights, %d shown:", sample, summary(r, v.unread), len(v.shown))
 	}
 	for _, m := range v.context {
 		r.message("", m, excerpt, "earlier")
