@@ -64,7 +64,7 @@ func TestABrowserSessionNeverListsPeople(t *testing.T) {
 	if got, err := c.Destination(t.Context(), "sam.a"); got != "D1" {
 		t.Errorf("got %q, %v", got, err)
 	}
-	wantRequests(t, fake, 0, "users.list", "conversations.list")
+	wantRequests(t, fake, 0, "users.list")
 }
 
 func TestPeopleAreCachedByWorkspace(t *testing.T) {

@@ -39,9 +39,12 @@ func (w *workspace) checkUnreads(ctx context.Context, _ noArgs) (string, error) 
 		}
 	}
 	write := func(r *report) {
-		if len(views) == 0 {
-			r.line("No unread messages found (%s).", s.coverage())
-		} else {
+		switch {
+		case len(views) == 0 && s.whole():
+			r.line("No unread messages (%s).", s.coverage())
+		case len(views) == 0:
+			r.line("There may be unread messages where the scan could not look (%s).", s.coverage())
+		default:
 			r.line("%s%s, most pressing first (%s).", atLeast, count(total, "unread message"), s.coverage())
 		}
 		for _, v := range views {

@@ -133,7 +133,7 @@ func TestARateLimitCutsTheScanAndTheNextGoesOn(t *testing.T) {
 	}
 	fill(fake, "C39", "news", 1)
 	s := connect(t, fake.URL)
-	for _, want := range []string{"No unread", "news 1."} {
+	for _, want := range []string{"may be unread", "news 1."} {
 		fake.Next("conversations.info", make([]any, 25)...)
 		for range 16 {
 			fake.Next("conversations.info", slacktest.Error("over_quota"))
