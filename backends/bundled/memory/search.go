@@ -23,7 +23,7 @@ type effort struct {
 
 var (
 	thorough = effort{text: 64 << 10, terms: 256, postings: 1 << 20, candidates: 200}
-	quick    = effort{text: 4 << 10, terms: 12, postings: 4000, candidates: 24}
+	quick    = effort{text: 4 << 10, terms: 10, postings: 2500, candidates: 16}
 )
 
 // Search returns the notes that best match a query, which is plain text. The best one counts as used.
@@ -160,8 +160,8 @@ func findClues(ctx context.Context, tx *sql.Tx, owners []owner, terms []string) 
 	}), nil
 }
 
-// findCandidates returns the notes whose clues weigh most. It follows the rarest clues as far as effort allows. Of the
-// clues that are too common for that, it takes the newest notes that hold as many as possible together.
+// findCandidates returns the notes whose clues weigh most. It follows the rarest clues as far as effort allows. If some
+// are too common for that, it also takes the newest notes in which the less rare clues occur together.
 func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort) ([]int64, error) {
 	index, err := tx.PrepareContext(ctx,
 		"SELECT coalesce(group_concat(rowid), '') FROM (SELECT rowid FROM postings(?) ORDER BY rowid DESC LIMIT ?)")
@@ -189,13 +189,19 @@ func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort
 	}
 
 	clues = clues[:min(len(clues), effort.terms)]
-	for left := effort.postings; len(clues) > 0 && clues[0].notes <= left; clues = clues[1:] {
-		left -= clues[0].notes
-		if _, err := follow(clues[:1], clues[0].notes); err != nil {
+	left := effort.postings
+	for i, c := range clues {
+		if left -= c.notes; left < 0 {
+			break
+		}
+		if _, err := follow(clues[i:i+1], c.notes); err != nil {
 			return nil, err
 		}
 	}
-	for together := min(len(clues), 3); together > 0; together-- {
+	for len(clues) > 0 && clues[0].notes <= effort.candidates {
+		clues = clues[1:]
+	}
+	for together := min(len(clues), 3); left < 0 && together > 0; together-- {
 		found, err := follow(clues[:together], effort.candidates)
 		if err != nil {
 			return nil, err

@@ -96,10 +96,12 @@ func TestRecallWithinItsBudget(t *testing.T) {
 		contents = append(contents, fmt.Sprintf("%s n%d", []string{"alpha beta", "beta gamma", "alpha gamma"}[i%3], i))
 	}
 	store := storeOf(t, contents...)
-	tight := effort{terms: 4, postings: 10, candidates: 3}
-	for query, want := range map[string]string{"alpha beta gamma": all, "alpha beta gamma zephyr": rare} {
-		matches := must(store.rank(t.Context(), glance, queryTerms(query, topical), tight))
-		wantNotes(t, query, best(matches, 1), want)
+	for _, postings := range []int{10, 70} { // enough for none of the common words, and for one
+		tight := effort{terms: 4, postings: postings, candidates: 3}
+		for query, want := range map[string]string{"alpha beta gamma": all, "alpha beta gamma zephyr": rare} {
+			matches := must(store.rank(t.Context(), glance, queryTerms(query, topical), tight))
+			wantNotes(t, query, best(matches, 1), want)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -277,6 +278,19 @@ func TestPageIsOutsideATreeThatHoldsTheHomeFolder(t *testing.T) {
 		t.Errorf("%s is in the working tree", out.Path)
 	}
 	wantIn(t, out.Markdown, "`sub/a.txt:1`")
+}
+
+func TestRequestLimits(t *testing.T) {
+	p := newProject(t)
+	p.write("a.txt", "1\n")
+	comments := func(count, size int) []comment {
+		return slices.Repeat([]comment{{File: "a.txt", Line: 1, Text: strings.Repeat("x", size)}}, count)
+	}
+	wantIn(t, p.Fail("review_create", request{Summary: " "}), "summary is empty")
+	wantIn(t, p.Fail("review_create", request{Summary: "s", Comments: comments(maxComments+1, 1)}), "501 comments")
+	wantIn(t, p.Fail("review_create", request{Summary: "s", Comments: comments(1, maxText+1)}), "shorten it")
+	wantIn(t, p.Fail("review_create", request{Summary: "s", Comments: comments(9, maxText)}), "split the review")
+	p.wantNoPage()
 }
 
 func TestOutsideARepository(t *testing.T) {

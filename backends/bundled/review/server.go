@@ -20,7 +20,8 @@ import (
 // Limits on a request.
 const (
 	maxComments = 500
-	maxProse    = 32 << 10 // bytes in the summary, and in each comment
+	maxText     = 32 << 10  // bytes in the summary, and in each comment
+	maxProse    = 256 << 10 // in all of them
 )
 
 // NewServer returns an MCP server that reviews the repository that holds dir, and keeps the pages in the home folder.
@@ -71,17 +72,19 @@ type result struct {
 func (r result) String() string { return "The review is at " + r.Path + "\n\n" + r.Markdown }
 
 func (r request) check() error {
-	longest := len(r.Summary)
+	longest, total := len(r.Summary), len(r.Summary)
 	for _, c := range r.Comments {
-		longest = max(longest, len(c.Text))
+		longest, total = max(longest, len(c.Text)), total+len(c.Text)
 	}
 	switch {
 	case strings.TrimSpace(r.Summary) == "":
 		return errors.New("the summary is empty; say what changed and why")
 	case len(r.Comments) > maxComments:
 		return fmt.Errorf("there are %d comments, and %d is the most; split the review", len(r.Comments), maxComments)
-	case longest > maxProse:
-		return fmt.Errorf("the summary or a comment has %d bytes, and %d is the most; shorten it", longest, maxProse)
+	case longest > maxText:
+		return fmt.Errorf("the summary or a comment has %d bytes, and %d is the most; shorten it", longest, maxText)
+	case total > maxProse:
+		return fmt.Errorf("the summary and the comments have %d bytes, and %d is the most; split the review", total, maxProse)
 	}
 	return nil
 }
