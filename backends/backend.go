@@ -51,14 +51,15 @@ type Backend struct {
 	users      map[User]*userState
 	watchers   map[string]map[User]bool // by resource URI
 	client     *wire.Client             // whom the last start was for
+	environ    []string
 	eras       Eras
 	level      string // the log level to ask for
 	fuse       fuse
 	run        *run   // takes new calls once it is ready; nil while stopped
 	runs       []*run // not yet ended: run, and those that only finish their calls
 	starts     int
-	wanted     bool // start though no call waits
-	retired    bool // close once no call is left
+	wanted     bool   // start though no call waits
+	retired    func() // if set, close once no call is left and call this
 	closed     bool
 	lastID     int64
 	calls      map[int64]*Call // sent and not answered
@@ -84,7 +85,7 @@ type userState struct {
 // New returns a stopped backend. eras is what an earlier run found out, if anything.
 func (h *Host) New(def *config.Backend, purpose Purpose, eras Eras) *Backend {
 	b := &Backend{
-		def: def, host: h, purpose: purpose, eras: eras, log: newLogFile(h.Home, def), fuse: newFuse(),
+		def: def, host: h, purpose: purpose, environ: def.Environ, eras: eras, log: newLogFile(h.Home, def), fuse: newFuse(),
 		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{},
 	}
 	if def.RateLimit.Calls > 0 {
@@ -151,8 +152,11 @@ func (b *Backend) Restart() {
 	})
 }
 
-// Retire closes the backend once its calls have ended.
-func (b *Backend) Retire() { b.update(func() { b.retired = true }) }
+// Inherit sets the environment of later starts. It is the one thing in an entry that an edit of another can change.
+func (b *Backend) Inherit(environ []string) { b.update(func() { b.environ = environ }) }
+
+// Retire closes the backend once its calls have ended, and then calls done.
+func (b *Backend) Retire(done func()) { b.update(func() { b.retired = done }) }
 
 // Close fails the open calls and tells the server to stop. It does not wait for that.
 func (b *Backend) Close() { b.update(b.close) }

@@ -138,6 +138,10 @@ func (b *Backend) sendWaiting() {
 
 func (b *Backend) send(c *Call, now time.Time, burst *wire.Burst) {
 	r, m := b.run, &b.outgoing
+	if !r.revision.IsModern() && c.Client.Revision.IsModern() && c.Request.Body.Get("requestState") != nil {
+		b.fail(c, ErrUnknownState) // a legacy server gives out none, and would take the retry for a new call
+		return
+	}
 	c.run, c.id, c.sent = r, b.nextID(), now
 	c.tries++
 	c.user.calls++

@@ -42,8 +42,10 @@ func (b *Backend) spawn(ctx context.Context, limit int, to wire.Listener) (wire.
 	if err != nil {
 		return nil, err
 	}
+	spec := process.Spec{Path: path, Args: b.def.Args, Dir: b.def.Dir, Detach: b.def.Detach, Stderr: b.log}
+	b.update(func() { spec.Env = b.environ })
 	b.log.begin()
-	p, err := process.Start(process.Spec{Path: path, Args: b.def.Args, Env: b.def.Environ, Dir: b.def.Dir, Detach: b.def.Detach, Stderr: b.log})
+	p, err := process.Start(spec)
 	if err != nil {
 		b.host.freePlace(place)
 		return nil, err

@@ -5,9 +5,14 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
 var errClosed = errors.New("it was stopped, because its session ended or its entry in the config changed")
+
+// ErrUnknownState answers the retry of a call that is not waiting for one.
+var ErrUnknownState = &wire.Error{Code: wire.CodeInvalidParams, Message: "the requestState is unknown, used or expired; make the call again without it"}
 
 // Failure is why a call got no answer, in words that a model can act on. Its text holds no secret.
 type Failure struct {

@@ -20,7 +20,7 @@ func (b *Backend) advance() {
 	if b.closed {
 		return
 	}
-	if b.run == nil && (len(b.waiting) > 0 || b.wanted || len(b.watchers) > 0) {
+	if b.run == nil && (len(b.waiting) > 0 || b.wanted || len(b.watchers) > 0 && b.retired == nil) {
 		b.startWhenDue()
 	}
 	b.sendWaiting()
@@ -31,8 +31,9 @@ func (b *Backend) advance() {
 		return
 	}
 	switch r := b.run; {
-	case b.retired:
+	case b.retired != nil:
 		b.close()
+		b.then(b.retired)
 	case r == nil || !r.ready:
 	case b.fuse.isOpen(): // only timeouts do that to a server that still runs
 		b.end(r, b.fuse.cause, lostState)

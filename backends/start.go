@@ -16,7 +16,7 @@ type Eras struct {
 	NoLegacy bool   `json:"no_legacy,omitzero"`
 	NoModern bool   `json:"no_modern,omitzero"`
 	Version  string `json:"version,omitzero"` // the server's, when that was found
-	Seconds  int    `json:"seconds,omitzero"` // its usual time to a first answer
+	Seconds  int    `json:"seconds,omitzero"` // its usual time to a first answer, rounded down
 }
 
 // probeTime is how long past its usual start a server may ignore server/discover before it is taken for a legacy one.

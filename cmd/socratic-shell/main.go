@@ -45,6 +45,9 @@ func rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
 	root.AddCommand(
+		serveCommand(),
+		toolsCommand(),
+		callCommand(),
 		slackCommand(), connectorsCommand(),
 		hookCommand(),
 		memoryCommand(),

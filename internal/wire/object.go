@@ -144,7 +144,7 @@ func IsTrue(value Raw) bool { return string(value) == "true" }
 
 // Marshal returns a value of one of the program's own types as JSON. It panics if the type has no JSON form.
 func Marshal(value any) Raw {
-	raw, err := json.Marshal(value, lenient, json.Deterministic(true))
+	raw, err := json.Marshal(value, lenient, json.Deterministic(true), jsontext.PreserveRawStrings(true))
 	if err != nil {
 		panic(err)
 	}
@@ -153,3 +153,17 @@ func Marshal(value any) Raw {
 
 // Unmarshal decodes JSON as leniently as the scan reads it.
 func Unmarshal(value Raw, into any) error { return json.Unmarshal(value, into, lenient) }
+
+// Compact returns a copy of text that is fit for a frame, or an empty value if text is not JSON.
+func Compact(text []byte) Raw { return format(text, lenient) }
+
+// Canonical is Compact with the members of objects sorted. Numbers keep their digits.
+func Canonical(text []byte) Raw { return format(text, lenient, jsontext.ReorderRawObjects(true)) }
+
+func format(text Raw, options ...jsontext.Options) Raw {
+	out := text.Clone()
+	if out.Format(options...) != nil {
+		return Raw{}
+	}
+	return out
+}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync"
@@ -140,10 +141,9 @@ func blockFor(revision Revision, raw Raw) Raw {
 }
 
 // QuestionFor restates a backend's question for a client that speaks revision, and names the backend to the user.
-// A legacy client is promised word when a URL elicitation is over: the id to give it then is returned.
-func QuestionFor(revision Revision, question *Message, backend, spareID string) (elicitationID string) {
+func QuestionFor(revision Revision, question *Message, backend string) {
 	if question.Method != MethodElicit {
-		return ""
+		return
 	}
 	if backend != "" {
 		question.Body.Set("message", Quote("["+backend+"] "+question.Body.Text("message")))
@@ -152,8 +152,6 @@ func QuestionFor(revision Revision, question *Message, backend, spareID string) 
 	case revision.IsModern():
 		question.Body.Take("elicitationId")
 	case question.Body.Text("mode") == "url" && question.Body.Get("elicitationId") == nil:
-		question.Body.Set("elicitationId", Quote(spareID))
-		return spareID
+		question.Body.Set("elicitationId", Quote(rand.Text()))
 	}
-	return ""
 }

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/router"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "serve", Short: "Run the router as an MCP server", Args: cobra.NoArgs}
+	source, profile := configFlag(cmd), profileFlag(cmd)
+	toolMode := cmd.Flags().String("tool-mode", "", "list `all` tools, or search for them, whatever the config says")
+	cmd.Flags().BoolVar(&source.NoProject, "no-project", false, "leave out the socratic.toml of the working directory")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var options router.Options
+		switch *toolMode {
+		case "":
+		case "all", "search":
+			options.SearchTools = new(*toolMode == "search")
+		default:
+			return fmt.Errorf("--tool-mode is %q; it must be all or search", *toolMode)
+		}
+		cfg, err := config.Load(*source)
+		if err != nil {
+			return err
+		}
+		// A client that closes our stderr must not end the session by that.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+		r := newRouter(cfg, options)
+		defer r.Close()
+		go r.Watch(cmd.Context())
+		return r.Serve(cmd.Context(), *profile, os.Stdin, os.Stdout)
+	}
+	return cmd
+}

@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+)
+
+// Offer is one half of what a backend lists: tools and prompts, or resources and templates. It is never changed.
+type Offer struct {
+	Digest       string   `json:"digest"` // equal for equal lists, whatever their order
+	Tools        []Item   `json:"tools,omitempty"`
+	Prompts      []Item   `json:"prompts,omitempty"`
+	Resources    []Item   `json:"resources,omitempty"`
+	Templates    []Item   `json:"templates,omitempty"`
+	Capabilities wire.Raw `json:"capabilities,omitzero"`
+	Instructions string   `json:"instructions,omitzero"`
+	Problems     []string `json:"problems,omitempty"` // what was repaired or left out
+}
+
+// Item is a tool, a prompt, a resource or a template, with the little that the router needs to know of it.
+type Item struct {
+	Key  string   `json:"key"`  // the backend's own name or URI for it
+	Rest wire.Raw `json:"rest"` // its definition without that member
+
+	ReadOnly   bool     `json:"read_only,omitzero"`
+	Idempotent bool     `json:"idempotent,omitzero"`
+	AsTask     bool     `json:"as_task,omitzero"`  // it can only be called as a task
+	AppOnly    bool     `json:"app_only,omitzero"` // it is for its page, not for the model
+	Page       string   `json:"page,omitzero"`     // the URI of its MCP App
+	Output     wire.Raw `json:"output,omitzero"`   // an outputSchema that only the modern era allows
+}
+
+// Digest returns what Offer.Digest would be.
+func Digest(lists map[wire.List][]wire.Raw, capabilities wire.Raw, instructions string) string {
+	all := sha256.New()
+	fmt.Fprintf(all, "%q %q", capabilities, instructions)
+	for list := range wire.Lists {
+		var sums [][sha256.Size]byte
+		for _, item := range lists[wire.List(list)] {
+			sums = append(sums, sha256.Sum256(item))
+		}
+		slices.SortFunc(sums, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
+		fmt.Fprint(all, len(sums))
+		for _, sum := range sums {
+			all.Write(sum[:])
+		}
+	}
+	return hex.EncodeToString(all.Sum(nil)[:16])
+}
+
+// NewOffer reads the lists that a backend has sent.
+func NewOffer(lists map[wire.List][]wire.Raw, capabilities wire.Raw, instructions string) *Offer {
+	o := &Offer{Digest: Digest(lists, capabilities, instructions), Capabilities: capabilities.Clone(), Instructions: instructions}
+	for list, info := range wire.Lists {
+		items, seen := o.list(wire.List(list)), map[string]bool{}
+		for _, raw := range lists[wire.List(list)] {
+			definition := wire.ParseObject(raw)
+			item := Item{Key: wire.Unquote(definition.Take(info.Key))}
+			if item.Key == "" {
+				o.Problems = append(o.Problems, fmt.Sprintf("one of its %s has no %s, and is left out", info.Member, info.Key))
+				continue
+			}
+			if seen[item.Key] || wire.List(list) == wire.Tools && !o.readTool(&item, &definition) {
+				continue
+			}
+			seen[item.Key], item.Rest = true, definition.Raw()
+			*items = append(*items, item)
+		}
+	}
+	for _, items := range [][]Item{o.Tools, o.Prompts} {
+		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
+	}
+	return o
+}
+
+func (o *Offer) list(list wire.List) *[]Item {
+	return [...]*[]Item{wire.Tools: &o.Tools, wire.Prompts: &o.Prompts, wire.Resources: &o.Resources, wire.Templates: &o.Templates}[list]
+}
+
+// readTool repairs a tool and fills in what is known of it. It reports whether the tool can be listed.
+func (o *Offer) readTool(item *Item, tool *wire.Object) bool {
+	var r repairs
+	usable := r.tool(tool, item)
+	if len(r) > 0 {
+		o.Problems = append(o.Problems, fmt.Sprintf("tool %q: %s", item.Key, strings.Join(slices.Compact(r), "; ")))
+	}
+	hints := wire.ParseObject(tool.Get("annotations"))
+	item.ReadOnly, item.Idempotent = wire.IsTrue(hints.Get("readOnlyHint")), wire.IsTrue(hints.Get("idempotentHint"))
+	// The router offers clients no tasks: it waits for the result itself.
+	item.AsTask = wire.Unquote(wire.Path(tool.Take("execution"), "taskSupport")) == "required"
+
+	meta := wire.ParseObject(tool.Get("_meta"))
+	ui := wire.ParseObject(meta.Get("ui"))
+	item.Page = cmp.Or(ui.Text("resourceUri"), meta.Text("ui/resourceUri"))
+	if audience := wire.ParseArray(ui.Get("visibility")); audience != nil {
+		item.AppOnly = !slices.ContainsFunc(audience, func(who wire.Raw) bool { return wire.Unquote(who) == "model" })
+	}
+	return usable
+}
+
+// Tool returns the tool that the backend calls name, or nil.
+func (o *Offer) Tool(name string) *Item {
+	if i, ok := slices.BinarySearchFunc(o.Tools, name, func(item Item, name string) int { return strings.Compare(item.Key, name) }); ok {
+		return &o.Tools[i]
+	}
+	return nil
+}
+
+// Has reports whether the backend declares a capability, or a flag of one.
+func (o *Offer) Has(capability ...string) bool {
+	value := wire.Path(o.Capabilities, capability...)
+	return value != nil && string(value) != "false" && string(value) != "null"
+}
+
+// within reports whether every tool and prompt of o is in other too, unchanged.
+func (o *Offer) within(other *Offer) bool {
+	known := map[string]bool{}
+	for _, item := range slices.Concat(other.Tools, other.Prompts) {
+		known[item.Key+string(item.Rest)] = true
+	}
+	return !slices.ContainsFunc(slices.Concat(o.Tools, o.Prompts), func(item Item) bool { return !known[item.Key+string(item.Rest)] })
+}

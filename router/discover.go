@@ -1,0 +1,209 @@
+package router
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/socratic-shell/socratic-shell/backends"
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
+)
+
+const (
+	// listWait is how long after a discovery has begun a list goes out without it. The client is told when it comes.
+	listWait = 4500 * time.Millisecond
+	// resourceWait is how long a backend that was started for its tools has to list its resources as well.
+	resourceWait = 2 * time.Second
+	// retryOnCall is how soon after a failed discovery a call to that backend tries again.
+	retryOnCall = time.Second
+)
+
+// discovery is a run of a backend that only reads its lists, as they are for a client with every capability.
+// It is the backend's only user, and has no client to ask.
+type discovery struct {
+	router  *Router
+	source  *source
+	backend *backends.Backend
+	began   time.Time
+	read    [2]chan struct{} // by catalog.Half; closed once that half is read, or will not be
+	done    [2]func()        // close them
+	first   bool             // nothing was known of the backend before
+}
+
+// discover fetches a source's lists, unless that is under way. r.mu is held.
+func (r *Router) discover(src *source) *discovery {
+	if src.discovery != nil {
+		return src.discovery
+	}
+	d := &discovery{router: r, source: src, backend: r.host.New(src.def, backends.ForDiscovery, src.eras()), began: time.Now()}
+	for half := range d.read {
+		d.read[half] = make(chan struct{})
+		d.done[half] = sync.OnceFunc(func() { close(d.read[half]) })
+	}
+	src.discovery, d.first = d, src.lacks(catalog.ToolsHalf)
+	go func() {
+		d.backend.Join(d)
+		d.backend.Start(wire.AnyClient(wire.Legacy), d.end)
+	}()
+	return d
+}
+
+// Listed implements backends.User.
+func (d *discovery) Listed(listing *backends.Listing) {
+	r, half := d.router, halfOf(listing)
+	wait := resourceWait
+	r.adopt(d.source, listing, true, func(*catalog.Offer) {
+		if d.source.failure, d.source.backoff = nil, nil; d.source.asked[catalog.ResourcesHalf] {
+			wait = d.source.def.StartTimeout
+		}
+		for s := range r.sessions {
+			s.invalidate(false)
+		}
+	})
+	if relisting := d.backend.Relisting(); relisting != nil && !listing.Changed {
+		// Some servers add tools as soon as they know the client, and say so at once.
+		go func() {
+			select {
+			case <-relisting:
+			case <-time.After(time.Second):
+			}
+			d.finish(half, wait)
+		}()
+	} else {
+		d.finish(half, wait)
+	}
+}
+
+func (d *discovery) finish(half catalog.Half, waitForResources time.Duration) {
+	d.done[half]()
+	if isClosed(d.read[catalog.ToolsHalf]) && isClosed(d.read[catalog.ResourcesHalf]) {
+		d.end(nil)
+	} else if half == catalog.ToolsHalf {
+		time.AfterFunc(waitForResources, func() { d.end(nil) })
+	}
+}
+
+// end stops the backend. After a failure, which is never saved, the source is tried again at growing intervals.
+func (d *discovery) end(failure error) {
+	r, src := d.router, d.source
+	r.mu.Lock()
+	if src.discovery == d {
+		src.discovery, src.failedAt = nil, time.Now()
+		if failure != nil && !src.dropped {
+			src.failure = failure
+			r.retryLater(src)
+		}
+	}
+	r.mu.Unlock()
+	d.backend.Close()
+	for _, done := range d.done {
+		done()
+	}
+}
+
+func (r *Router) retryLater(src *source) {
+	if src.backoff == nil {
+		src.backoff = backoff.NewExponentialBackOff(backoff.WithInitialInterval(3*time.Second), backoff.WithMaxElapsedTime(0))
+	}
+	if src.retry != nil {
+		src.retry.Stop()
+	}
+	src.retry = time.AfterFunc(src.backoff.NextBackOff(), func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if !src.dropped && src.lacks(catalog.ToolsHalf) {
+			r.discover(src).began = time.Time{} // no list waits for a backend that has failed before
+		}
+	})
+}
+
+// Notify implements backends.User.
+func (*discovery) Notify(*wire.Message, backends.Caller) {}
+
+// Ask implements backends.User.
+func (*discovery) Ask(q *backends.Question, _ backends.Caller) { q.Refuse("no client is connected") }
+
+// Withdraw implements backends.User.
+func (*discovery) Withdraw(*backends.Question) {}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// wait is something that a request waits for, until a deadline if that is not zero.
+type wait struct {
+	done     <-chan struct{}
+	deadline time.Time
+}
+
+// await returns once each wait is over, or ctx has ended.
+func await(ctx context.Context, waits []wait) {
+	for _, w := range waits {
+		var expired <-chan time.Time
+		if !w.deadline.IsZero() {
+			expired = time.After(time.Until(w.deadline))
+		}
+		select {
+		case <-w.done:
+		case <-expired:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// discoverAll fetches what the session lacks of a half of the lists, and returns what such a list waits for.
+// Lists that are only old are read again with nobody waiting. r.mu is held.
+func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
+	for _, slot := range s.slots {
+		src := slot.source
+		if !src.located || slot.live[half] != nil {
+			continue
+		}
+		lacks, saved := src.lacks(half), src.lists(half)
+		if !src.asked[half] && src.failure == nil && (lacks || saved != nil && saved.IsStale(s.kind)) {
+			src.asked[half] = true
+			s.router.discover(src)
+		}
+		if d := src.discovery; d != nil && (lacks || d.first) && !isClosed(d.read[half]) && time.Since(d.began) < listWait {
+			waits = append(waits, wait{d.read[half], d.began.Add(listWait)})
+		}
+	}
+	return waits
+}
+
+// discoverFor fetches the lists of the backends that a name could belong to, and returns what its call waits for.
+func (s *Session) discoverFor(name string) (waits []wait) {
+	s.router.mu.Lock()
+	defer s.router.mu.Unlock()
+	for _, slot := range s.mayOwn(name) {
+		src := slot.source
+		if src.lacks(catalog.ToolsHalf) && (src.failure == nil || time.Since(src.failedAt) > retryOnCall) {
+			waits = append(waits, wait{done: s.router.discover(src).read[catalog.ToolsHalf]})
+		}
+	}
+	return waits
+}
+
+// mayOwn returns the backends that a listed name could belong to. r.mu is held.
+func (s *Session) mayOwn(name string) (slots []*slot) {
+	routed := ""
+	for _, route := range s.router.config.Tools {
+		if catalog.RouteName(route.Name) == name {
+			routed = route.Backend
+		}
+	}
+	for _, slot := range s.slots {
+		if def := slot.source.def; def.Name == routed || routed == "" && catalog.MayName(def.Prefix, name) {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}

@@ -1,0 +1,75 @@
+package router
+
+import (
+	"context"
+	"errors"
+
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
+)
+
+// This file is the front for the program's own commands, which use a session as a client with no capabilities would.
+
+// replyPeer passes on a request's reply and nothing else.
+type replyPeer struct{ reply func(*wire.Message) }
+
+func (p *replyPeer) Send(m *wire.Message) error {
+	if !m.IsReply() {
+		return errors.New("there is no client to take it")
+	}
+	p.reply(m)
+	return nil
+}
+
+// Catalog returns what the session offers, once each backend that was not known has been listed or has failed.
+// If ctx ends first, it returns what there is. Status tells which backends are missing, and why.
+func (s *Session) Catalog(ctx context.Context) *catalog.Catalog {
+	waits := s.prepare(catalog.ToolsHalf)
+	for _, w := range waits {
+		await(ctx, []wait{{done: w.done}})
+	}
+	return s.view().Catalog
+}
+
+// Tool returns the tool of a listed name, or nil, without waiting for any discovery.
+func (s *Session) Tool(name string) *catalog.Entry { return s.view().Tool(name) }
+
+// ToolResult is what a tool has answered.
+type ToolResult struct {
+	JSON    wire.Raw // the whole result
+	Texts   []string // its text blocks
+	AllText bool     // it has those and no others
+	IsError bool
+}
+
+// Call calls a tool by its listed name. Only the backend that may have it is started.
+// arguments must be a JSON object or nil. A JSON-RPC error is returned as a *wire.Error.
+func (s *Session) Call(ctx context.Context, name string, arguments wire.Raw) (*ToolResult, error) {
+	if arguments == nil {
+		arguments = wire.Raw("{}")
+	}
+	if arguments = wire.Compact(arguments); arguments.Kind() != '{' {
+		return nil, errors.New(`the arguments must be one JSON object, such as {"name": "value"}`)
+	}
+	replies := make(chan *wire.Message, 1)
+	request := wire.Request(wire.Raw("null"), wire.MethodCallTool, wire.Field("name", wire.Quote(name)), wire.Field("arguments", arguments))
+	ticket := s.Handle(request, &replyPeer{func(reply *wire.Message) { replies <- reply.Clone() }})
+	select {
+	case <-ctx.Done():
+		ticket.Cancel()
+		return nil, context.Cause(ctx)
+	case reply := <-replies:
+		if refusal := reply.Err(); refusal != nil {
+			return nil, refusal
+		}
+		result := &ToolResult{JSON: reply.Content(), IsError: wire.IsTrue(reply.Body.Get("isError"))}
+		blocks := wire.ParseArray(reply.Body.Get("content"))
+		for _, block := range blocks {
+			if text := wire.Path(block, "text"); text != nil {
+				result.Texts = append(result.Texts, wire.Unquote(text))
+			}
+		}
+		result.AllText = len(blocks) > 0 && len(blocks) == len(result.Texts)
+		return result, nil
+	}
+}

@@ -1,0 +1,176 @@
+package router
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/backends"
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
+)
+
+// watch is a client's subscription to a resource.
+type watch struct {
+	slot     *slot
+	uri      string // as the client gave it
+	own      string // as the backend knows it
+	listener *call  // the subscriptions/listen that it is part of; nil in the legacy era
+	opener   *call  // the request that made it
+}
+
+// maxWatches bounds a session's subscriptions.
+const maxWatches = 10_000
+
+// subscribe serves resources/subscribe, from a legacy client or on behalf of a listener.
+func (s *Session) subscribe(c *call, listener *call) {
+	params := &c.request().Body
+	uri := params.Text("uri")
+	s.withResource(c, uri, func(sl *slot, _ *catalog.Source, own string) {
+		w := &watch{sl, uri, own, listener, c}
+		s.mu.Lock()
+		full := len(s.watches) >= maxWatches || listener != nil && listener.done
+		if !full {
+			c.watch, s.watches = w, append(s.watches, w)
+		}
+		s.mu.Unlock()
+		if full {
+			c.Fail(wire.Errorf(wire.CodeInvalidParams, "a session may have %d subscriptions", maxWatches))
+			return
+		}
+		params.Set("uri", wire.Quote(own))
+		c.out.Repeatable = true
+		c.forward(sl, time.Now(), nil)
+	})
+}
+
+// subscribeFor subscribes to a resource with no request from the client. The channel tells whether that worked.
+func (s *Session) subscribeFor(listener *call, client *wire.Client, uri string) <-chan bool {
+	worked := make(chan bool, 1)
+	request := wire.Request(wire.Raw("null"), wire.MethodSubscribe, wire.Field("uri", wire.Quote(uri))) // no client can name that id
+	c := s.newCall(request, &replyPeer{func(reply *wire.Message) { worked <- reply.Error == nil }})
+	c.client = client
+	s.subscribe(c, listener)
+	return worked
+}
+
+func (s *Session) unsubscribe(c *call) {
+	uri := c.request().Body.Text("uri")
+	s.unwatch(func(w *watch) bool { return w.listener == nil && w.uri == uri })
+	c.finish(wire.Result(nil), wire.Legacy)
+}
+
+// unwatch ends subscriptions and returns them. A backend is told when the last one to a resource has gone.
+func (s *Session) unwatch(which func(*watch) bool) (ended []*watch) {
+	s.mu.Lock()
+	s.watches = slices.DeleteFunc(s.watches, func(w *watch) bool {
+		if which(w) {
+			ended = append(ended, w)
+		}
+		return which(w)
+	})
+	last := slices.DeleteFunc(slices.Clone(ended), func(gone *watch) bool {
+		return slices.ContainsFunc(s.watches, func(w *watch) bool { return w.slot == gone.slot && w.own == gone.own })
+	})
+	s.mu.Unlock()
+	for _, w := range last {
+		w.slot.use().Unsubscribe(w.slot, w.own)
+	}
+	return ended
+}
+
+// moveWatches carries the subscriptions of a backend whose entry has changed over to what has replaced it.
+func (s *Session) moveWatches(from *slot) {
+	for _, w := range s.unwatch(func(w *watch) bool { return w.slot == from }) {
+		s.subscribeFor(w.listener, s.client.Load(), w.uri)
+	}
+}
+
+func (s *Session) resourceUpdated(sl *slot, m *wire.Message) {
+	own, told := m.Body.Text("uri"), map[*call]bool{}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.watches {
+		if w.slot != sl || told[w.listener] || !backends.Covers(w.own, own) {
+			continue
+		}
+		told[w.listener] = true
+		m.Body.Set("uri", wire.Quote(w.uri+strings.TrimPrefix(own, w.own)))
+		s.tell(w.listener, m)
+	}
+}
+
+// tell sends a notification to a listener that has been acknowledged, or with nil to the legacy client. s.mu is held.
+func (s *Session) tell(listener *call, m *wire.Message) {
+	if listener == nil {
+		m.Meta.Take(wire.KeySubscription)
+		_ = s.peer.Send(m) // a client with no stream open has chosen not to hear
+	} else if s.listeners[listener] != nil && listener.peer != nil {
+		m.Meta.Set(wire.KeySubscription, listener.id)
+		_ = listener.peer.Send(m)
+	}
+}
+
+func (s *Session) listChanged(list wire.ListInfo) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.client.Load().Revision.IsModern() {
+		s.tell(nil, wire.Notification(list.Changed))
+	}
+	for listener, filter := range s.listeners {
+		if filter.Get(list.Filter) != nil {
+			s.tell(listener, wire.Notification(list.Changed))
+		}
+	}
+}
+
+// listen serves subscriptions/listen. The acknowledgement names the part that is honoured, and comes before all else.
+func (s *Session) listen(c *call) {
+	asked, honoured := wire.ParseObject(c.request().Body.Get("notifications")), wire.Object{}
+	for _, list := range wire.Lists {
+		if wire.IsTrue(asked.Get(list.Filter)) {
+			honoured.Set(list.Filter, wire.Raw("true"))
+		}
+	}
+	acknowledge := func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !c.done {
+			s.listeners[c] = honoured
+			s.tell(c, wire.Notification(wire.MethodListening, wire.Field("notifications", honoured.Raw())))
+		}
+	}
+	uris := wire.ParseArray(asked.Get("resourceSubscriptions"))
+	if len(uris) == 0 {
+		acknowledge()
+		return
+	}
+	outcomes := make([]<-chan bool, len(uris))
+	for i, uri := range uris {
+		outcomes[i] = s.subscribeFor(c, c.client, wire.Unquote(uri))
+	}
+	go func() {
+		var watched []wire.Raw
+		for i, worked := range outcomes {
+			if <-worked {
+				watched = append(watched, uris[i])
+			}
+		}
+		if watched != nil {
+			honoured.Set("resourceSubscriptions", wire.Array(watched...))
+		}
+		acknowledge()
+	}()
+}
+
+// endListeners closes each subscriptions/listen with its result.
+func (s *Session) endListeners() {
+	s.mu.Lock()
+	listeners := slices.Collect(maps.Keys(s.listeners))
+	clear(s.listeners)
+	s.mu.Unlock()
+	for _, c := range listeners {
+		c.finish(&wire.Message{Meta: wire.Object{wire.Field(wire.KeySubscription, c.id)}}, wire.Legacy)
+	}
+}

@@ -1,0 +1,181 @@
+package router
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/backends"
+	"github.com/socratic-shell/socratic-shell/internal/wire"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
+)
+
+func (s *Session) callTool(c *call, name string, burst *wire.Burst) {
+	v := s.view()
+	if tool := v.Tool(name); tool != nil {
+		s.runTool(c, v, tool, c.began, burst)
+		return
+	}
+	c.after(s.waitsFor(name), func() {
+		v := s.view()
+		tool := v.Tool(name)
+		if tool == nil && c.client.Apps {
+			tool = v.PageTool(name)
+		}
+		if tool != nil {
+			s.runTool(c, v, tool, time.Now(), nil)
+		} else if c.viaCaller { // the caller exists, so this is its failure, for the model to read
+			c.Fail(errors.New(s.noTool(v, name).Error()))
+		} else {
+			c.Fail(s.noTool(v, name))
+		}
+	})
+}
+
+// relistWait is how long a name that is not listed waits for a change that its backend has announced.
+const relistWait = time.Second
+
+// waitsFor returns what has to end before a name can be called unknown.
+func (s *Session) waitsFor(name string) []wait {
+	waits := s.discoverFor(name)
+	s.eachBackend(func(b *backends.Backend) {
+		if done := b.Relisting(); done != nil {
+			waits = append(waits, wait{done, time.Now().Add(relistWait)})
+		}
+	})
+	return waits
+}
+
+func (s *Session) runTool(c *call, v *view, tool *catalog.Entry, now time.Time, burst *wire.Burst) {
+	if tool.Source == nil {
+		s.runOwnTool(c, tool.Name)
+		return
+	}
+	if c.readOnly && !tool.ReadOnly {
+		c.Fail(notReadOnly(tool.Name))
+		return
+	}
+	sl := v.slots[tool.Source.Def.Name]
+	c.tool = tool
+	c.describeTool(tool.Item)
+	if tool.Route != nil {
+		c.out.Timeout = tool.Route.Timeout
+	}
+	c.request().Body.Set("name", wire.Quote(tool.Key))
+	if tool.Source.Def.CacheTTL > 0 && c.fromCache(sl) {
+		return
+	}
+	c.forward(sl, now, burst)
+}
+
+func (c *call) describeTool(tool *catalog.Item) {
+	c.out.Repeatable, c.out.AsTask = tool.ReadOnly || tool.Idempotent, tool.AsTask
+}
+
+// Vet implements backends.Caller. The tool was chosen from a saved list, and the start may have shown another.
+func (c *call) Vet() error {
+	latest := c.out.User.(*slot).latest.Load()
+	if c.tool == nil || latest == nil {
+		return nil
+	}
+	now := latest.Tools.Tool(c.tool.Key)
+	switch {
+	case now == nil && latest.Approved == nil && !c.readOnly:
+		c.out.Repeatable = false // the backend says best what has become of it
+	case now == nil:
+		return wire.Errorf(wire.CodeInvalidParams, "unknown tool %q: its backend no longer has it", c.tool.Name)
+	case latest.Approved.Holds(now):
+		return heldBack(c.tool)
+	case c.readOnly && !now.ReadOnly:
+		return notReadOnly(c.tool.Name)
+	default:
+		c.describeTool(now)
+	}
+	return nil
+}
+
+func heldBack(tool *catalog.Entry) error {
+	name := tool.Source.Def.Name
+	return fmt.Errorf("%s was not called: backend %q is pinned, and this tool is new or has changed. "+
+		"The user can read the change and accept it with `socratic-shell approve %s`", tool.Name, name, name)
+}
+
+// noTool says why a name cannot be called. A tool that is denied reads like one that does not exist.
+func (s *Session) noTool(v *view, name string) error {
+	if tool := v.Held(name); tool != nil {
+		return heldBack(tool)
+	}
+	if err := s.whyUnlisted("tool", name); err != nil {
+		return err
+	}
+	hint := ""
+	if nearest := v.Nearest(name); len(nearest) > 0 {
+		hint = "; the nearest are " + strings.Join(nearest, ", ")
+	}
+	return wire.Errorf(wire.CodeInvalidParams, "unknown tool %.100q%s", name, hint)
+}
+
+// whyUnlisted returns the trouble of a backend that a name could belong to, or nil.
+func (s *Session) whyUnlisted(what, name string) error {
+	s.router.mu.Lock()
+	defer s.router.mu.Unlock()
+	for _, sl := range s.mayOwn(name) {
+		if src := sl.source; src.unusable != nil && src.def.Prefix != "" {
+			return wire.Errorf(wire.CodeInvalidParams, "unknown %s %.100q: backend %q is disabled: %v", what, name, sl.name, src.unusable)
+		} else if src.failure != nil && sl.offer(catalog.ToolsHalf) == nil {
+			return src.failure
+		}
+	}
+	return nil
+}
+
+// withPrompt calls then with the prompt of a listed name, or fails the call.
+func (s *Session) withPrompt(c *call, name string, then func(*slot, *catalog.Entry)) {
+	var waits []wait
+	if s.view().Prompt(name) == nil {
+		waits = s.waitsFor(name)
+	}
+	c.after(waits, func() {
+		v := s.view()
+		if prompt := v.Prompt(name); prompt != nil {
+			then(v.slots[prompt.Source.Def.Name], prompt)
+		} else if err := s.whyUnlisted("prompt", name); err != nil {
+			c.Fail(err)
+		} else {
+			c.Fail(wire.Errorf(wire.CodeInvalidParams, "unknown prompt %.100q", name))
+		}
+	})
+}
+
+func (s *Session) getPrompt(c *call) {
+	params := &c.request().Body
+	s.withPrompt(c, params.Text("name"), func(sl *slot, prompt *catalog.Entry) {
+		params.Set("name", wire.Quote(prompt.Key))
+		c.out.Repeatable = true
+		c.forward(sl, time.Now(), nil)
+	})
+}
+
+func (s *Session) complete(c *call) {
+	params := &c.request().Body
+	ref := wire.ParseObject(params.Get("ref"))
+	send := func(sl *slot, source *catalog.Source, member, own string) {
+		if !source.Tools.Has("completions") {
+			c.finish(wire.Result(nil, wire.Field("completion", wire.Raw(`{"values":[]}`))), wire.Legacy)
+			return
+		}
+		ref.Set(member, wire.Quote(own))
+		params.Set("ref", ref.Raw())
+		c.out.Repeatable = true
+		c.forward(sl, time.Now(), nil)
+	}
+	switch kind := ref.Text("type"); kind {
+	case "ref/prompt":
+		s.withPrompt(c, ref.Text("name"), func(sl *slot, prompt *catalog.Entry) { send(sl, prompt.Source, "name", prompt.Key) })
+	case "ref/resource":
+		s.withResource(c, ref.Text("uri"), func(sl *slot, source *catalog.Source, own string) { send(sl, source, "uri", own) })
+	default:
+		c.Fail(wire.Errorf(wire.CodeInvalidParams, `the type of ref is %.100q; it must be "ref/prompt" or "ref/resource"`, kind))
+	}
+}
