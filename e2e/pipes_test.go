@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/internal/mcptest"
+)
+
+// padded returns arguments of about this size.
+func padded(size int) raw { return raw(`{"pad":"` + strings.Repeat("x", size) + `"}`) }
+
+func TestNoiseOnABackendsStdoutIsSkippedAndLogged(t *testing.T) {
+	t.Parallel()
+	noise := "Welcome to the banner\n\n\r\n[INFO] {ready\n42\n[1]\n\xff\xfe\n"
+	for id := range 10 { // one of them is the call's own
+		noise += fmt.Sprintf(`{"id":%d,"level":"info"}`+"\n"+`{"id":%[1]d,"result":"logged"}`+"\n", id)
+	}
+	b := mcptest.NewBackend(t, script{OnStart: []step{{Stdout: noise}}})
+	h := mcptest.NewHome(t, b.Entry("alpha"))
+	c := h.Connect()
+	works(t, c.Call("alpha__work", step{Stdout: noise}))
+	mcptest.Eventually(t, "the banner is logged", func() bool { return strings.Contains(c.Stderr()+allWritten(t, h), "Welcome to the banner") })
+}
+
+// allWritten returns the text of every file that the program has made in a home.
+func allWritten(t *testing.T, h *mcptest.Home) string {
+	var all []byte
+	for _, path := range written(t, h) {
+		text, _ := os.ReadFile(path)
+		all = append(all, text...)
+	}
+	return string(all)
+}
+
+func TestFramesEndInCRLFAndComeInPieces(t *testing.T) {
+	t.Parallel()
+	const text = "🙂é検🙂é検🙂"
+	_, c := single(t, script{CRLF: true, Trickle: true})
+	call := c.Expect("1")
+	line := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + string(mcptest.CallParams("alpha__work", mcptest.Do(step{Text: text}))) + "}\r\n"
+	for i := range len(line) {
+		c.Write(line[i : i+1])
+		time.Sleep(100 * time.Microsecond)
+	}
+	equal(t, "the text", call.Wait().Text(), text)
+}
+
+func TestBadFrameFromTheClientFailsOnlyItself(t *testing.T) {
+	t.Parallel()
+	call := func(params string) string {
+		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
+	}
+	b := healthy(t)
+	c := connect(t, `router.max_message_size = "100KB"`, b.Entry("alpha", `deny = ["work"]`))
+	for _, bad := range []struct {
+		name, line string
+		id, code   raw
+	}{
+		{"not JSON", "hello", "null", "-32700"},
+		{"not an object", `"hello"`, "null", "-32600"},
+		{"an object for an id", `{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", "-32600"},
+		{"no method", `{"jsonrpc":"2.0","id":1}`, "1", "-32600"},
+		{"an unknown method", `{"jsonrpc":"2.0","id":1,"method":"tools/polish"}`, "1", "-32601"},
+		{"no params", `{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, "1", "-32602"},
+		{"an unknown tool", call(`{"name":"alpha__none"}`), "1", "-32602"},
+		{"two names", call(`{"name":"alpha__look","name":"work"}`), "1", "-32600"},
+		{"a name in two cases", call(`{"name":"alpha__look","Name":"work"}`), "1", "-32600"},
+		{"too deep", call(`{"name":"alpha__look","arguments":{"a":` + strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000) + `}}`), "1", "-32700"},
+		{"too large", call(`{"name":"alpha__look","arguments":` + string(padded(200_000)) + `}`), "1", "-32600"},
+	} {
+		replies := len(c.Got(""))
+		c.Expect("1")
+		c.Write(bad.line + "\n")
+		reply := c.Await("", replies+1)
+		equal(t, bad.name, []raw{reply.ID, reply.Error.Get("code")}, []raw{bad.id, bad.code})
+	}
+	works(t, c.Call("alpha__look"))
+	equal(t, "calls at the backend", len(b.Got(toolsCall)), 1)
+}
+
+func TestBareCRSmugglesNoSecondRequest(t *testing.T) {
+	t.Parallel()
+	b, c := single(t, script{})
+	inner := `{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{"name":"work"}}`
+	works(t, c.Send(toolsCall, mcptest.CallParams("alpha__look", raw("{\"a\":\r"+inner+"\r}"))).Wait())
+	if line := b.Await(toolsCall, 1).Line; strings.Contains(string(line), "\r") {
+		t.Errorf("the backend got %q", line)
+	}
+}
+
+func TestLargeMessagesPassWhole(t *testing.T) {
+	_, c := single(t, script{})
+	for _, size := range []int{100_000, 12_000_000} {
+		equal(t, "the result's size", len(c.Call("alpha__work", step{Size: size}).Text()), size)
+	}
+	arguments := padded(3_000_000)
+	if got := works(t, c.Send(toolsCall, mcptest.CallParams("alpha__work", arguments)).Wait()).Arguments; got != arguments {
+		t.Errorf("the backend got %d bytes of %d", len(got), len(arguments))
+	}
+}
+
+func TestResultPastALimitFailsItsOwnCall(t *testing.T) {
+	t.Parallel()
+	c := connect(t, `router.max_message_size = "100KB"`, healthy(t).Entry("alpha"))
+	pid := works(t, c.Call("alpha__work")).Pid
+	fails(t, c.Call("alpha__work", step{Size: 300_000}), "alpha", "max_message_size")
+	deep := raw(`{"content":[],"a":` + strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000) + `}`)
+	fails(t, c.Call("alpha__work", step{Result: deep}), "alpha", "depth")
+	equal(t, "the next call's process", works(t, c.Call("alpha__work")).Pid, pid)
+}
+
+func TestStderrIsAlwaysDrained(t *testing.T) {
+	_, c := single(t, script{})
+	lines, endless := strings.Repeat("x", 999)+"\n", strings.Repeat("y", 1000)
+	works(t, c.Call("alpha__work", step{Stderr: lines, Times: 4000}, step{Stderr: endless, Times: 4000}))
+	reply := c.Call("alpha__work", crash)
+	fails(t, reply, "out of cheese")
+	if size := len(reply.Text()); size > 20_000 {
+		t.Errorf("the failure result has %d bytes", size)
+	}
+}
+
+func TestBackendThatStopsReadingHoldsUpNobody(t *testing.T) {
+	_, _, c := pair(t, script{}, `timeout = "1s"`)
+	works(t, c.Call("alpha__work", step{Deaf: true}))
+	var stuck []*mcptest.Pending
+	for range 4 {
+		stuck = append(stuck, c.Send(toolsCall, mcptest.CallParams("alpha__work", padded(1_000_000))))
+	}
+	inTime := deadline(t, time.Second)
+	works(t, c.Call("beta__work"))
+	for _, call := range stuck {
+		fails(t, call.Wait(), "alpha")
+	}
+	inTime("the timeout")
+}
+
+func TestClientThatStopsReadingCostsBoundedMemory(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the router's peak memory is read from /proc")
+	}
+	megabytes := 400
+	if mcptest.Race() {
+		megabytes = 40 // enough to fill the queue; the detector reads too slowly for more
+	}
+	b, c := single(t, script{})
+	before := peakMemory(t, c.Process.Pid)
+	resume := c.Pause()
+	call := withToken(c, "1", "alpha__work", step{Progress: strings.Repeat("x", 50_000), Times: 20 * megabytes}, step{Text: "done"}, step{Note: "sent"})
+	mcptest.Eventually(t, "the backend has sent it all", func() bool { return len(b.Notes()) == 1 })
+	if grown := peakMemory(t, c.Process.Pid) - before; grown > 250e6 {
+		t.Errorf("the router grew by %d MB", grown/1e6)
+	}
+	resume()
+	equal(t, "the result", call.Wait().Text(), "done")
+	if got := len(c.Got(progress)); got == 20*megabytes {
+		t.Error("no progress was dropped")
+	}
+}
+
+func peakMemory(t *testing.T, pid int) int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	must(t, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kB int
+	_, err = fmt.Sscan(rest, &kB)
+	must(t, err)
+	return kB << 10
+}
