@@ -182,17 +182,7 @@ func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge
 			dms[v.User] = v
 		}
 	}
-	// For a reader, @ and a username is that person, whatever others call themselves. Results suggest such names, and they are cached.
-	byUsername := func() bool {
-		for _, u := range c.knownUsers() {
-			if !q.writing && q.text == "@"+u.Name && dms[u.ID].ID != "" {
-				q.exact = []target{{dms[u.ID], u}}
-				return true
-			}
-		}
-		return false
-	}
-	if byUsername() {
+	if c.matchUsername(q, dms) {
 		return nil
 	}
 	err := c.WithNames(ctx, func(names *Names) {
@@ -200,7 +190,7 @@ func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge
 			names.User(id)
 		}
 	})
-	if byUsername() {
+	if c.matchUsername(q, dms) {
 		return nil
 	}
 	if err != nil {
@@ -219,6 +209,19 @@ func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge
 	}
 	q.gaps = append(q.gaps, errors.New("a browser token does not list everybody, so give a person's username, ID or email address"))
 	return nil
+}
+
+// matchUsername settles a reader's @username from the cache, whatever others call themselves. Results suggest such names.
+func (c *Client) matchUsername(q *query, dms map[string]Conversation) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, dm := range dms {
+		if u := c.people.byID[id]; !q.writing && q.text == "@"+u.Name {
+			q.exact = []target{{dm, u}}
+			return true
+		}
+	}
+	return false
 }
 
 func (q *query) matchChannels(conversations []Conversation) {
@@ -276,7 +279,7 @@ func describe(targets []target) string {
 			lines[i] = fmt.Sprintf("#%s (%s)", t.conversation.Name, t.conversation.ID)
 		}
 	}
-	slices.Sort(lines)
+	slices.SortFunc(lines, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }) // the shortest are nearest
 	if len(lines) > maxCandidates {
 		lines = append(lines[:maxCandidates], fmt.Sprintf("and %d more", len(targets)-maxCandidates))
 	}

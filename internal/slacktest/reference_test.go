@@ -76,8 +76,8 @@ func shape(path string, value any, into map[string]string) {
 }
 
 func TestRepliesHaveTheReferencesShapes(t *testing.T) {
-	// Members that the examples of a method lack, and that the reference shows for the same kind of object elsewhere.
-	elsewhere := []string{".channel.is_member", ".message.user", ".members[].is_bot", ".messages[].thread_ts", ".messages[].reply_count", ".messages[].latest_reply"}
+	// Members that the examples of a method lack, and that Slack documents for conversations and messages in general.
+	elsewhere := []string{".channel.is_member", ".message.user", ".messages[].thread_ts", ".messages[].reply_count", ".messages[].latest_reply"}
 	const root = "1700000000.000100"
 	for method := range arguments {
 		documented := map[string]string{}

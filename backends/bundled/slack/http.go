@@ -34,6 +34,6 @@ func ServeHTTP(ctx context.Context, server *mcp.Server, listener net.Listener, s
 	}
 	mux := http.NewServeMux()
 	mux.Handle(path, handler)
-	slog.Info("serving Slack", "url", "http://"+listener.Addr().String()+path, "bearer key in", source)
+	slog.Info("serving Slack", "url", "http://"+listener.Addr().String()+path, "key_from", source)
 	return httpguard.Serve(ctx, listener, guard.Wrap(mux), 5*time.Second)
 }

@@ -132,7 +132,7 @@ func (r *report) label(v slackapi.Conversation) string {
 // address returns the channel argument that means a conversation.
 func (r *report) address(v slackapi.Conversation) string {
 	switch {
-	case v.IsIM && r.User(v.User).Name != "" && !r.User(v.User).Deleted:
+	case v.IsIM && r.User(v.User).Name != "":
 		return "@" + r.User(v.User).Name
 	case !v.IsIM && v.Name != "":
 		return "#" + v.Name
