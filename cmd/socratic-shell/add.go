@@ -1,12 +1,18 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/router"
 )
 
 func addCommand() *cobra.Command {
@@ -25,6 +31,7 @@ func addCommand() *cobra.Command {
 	cmd.Flags().StringArrayVarP(&line.Env, "env", "e", nil, "set `NAME=value` for the program; NAME alone passes on that variable")
 	cmd.Flags().StringArrayVarP(&line.Headers, "header", "H", nil, "send `'Name: value'` with each request to the URL")
 	cmd.Flags().StringArrayVar(&profiles, "profile", nil, "join this `profile` (default: those of your own AI tools)")
+	noTry := cmd.Flags().Bool("no-try", false, "only save the entry")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; a server's own flags go after --, as in: add NAME -- COMMAND -y", err)
 	})
@@ -52,7 +59,50 @@ func addCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Added %s to %s.\n", name, path)
+		if *noTry {
+			return nil
+		}
+		if err := tryBackend(cmd.Context(), cmd.OutOrStdout(), *source, name); err != nil {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s does not work yet: %v\nThe entry is kept. `socratic-shell tools` tries it again.\n", name, err)
+		}
 		return nil
 	}
 	return cmd
+}
+
+// tryBackend prints one backend's tools, and starts no other.
+func tryBackend(ctx context.Context, out io.Writer, source config.Source, name string) error {
+	const patience = 30 * time.Second
+	source.NoProject = true
+	cfg, err := config.Load(source)
+	if err != nil {
+		return err
+	}
+	def, err := cfg.Find(name)
+	if err == nil {
+		err = def.Err
+	}
+	if err == nil && def.Binary != "" {
+		_, err = def.LookPath()
+	}
+	if err != nil {
+		return err
+	}
+	only := *cfg
+	only.Backends, only.Warnings = []*config.Backend{def}, nil
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %v; a first download may take longer", patience))
+	defer cancel()
+	return withSession(&only, "", func(session *router.Session) error {
+		tools := session.Catalog(ctx).Tools()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for _, backend := range session.Status().Backends {
+			if backend.Error != "" {
+				return errors.New(backend.Error)
+			}
+		}
+		fmt.Fprintf(out, "It offers %s.\n", english.Plural(len(tools), "tool", ""))
+		return printTools(out, tools)
+	})
 }
