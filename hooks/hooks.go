@@ -94,10 +94,10 @@ func (r *run) gather(ctx context.Context, in input) (sections []section, err err
 	cfg, cfgErr := begin(func() (*config.Config, error) { return config.Load(source) }).await(ctx, deadline, "reading the config")
 	r.faults = append(r.faults, cfgErr)
 	if r.Event == ConversationStart && cfg == nil {
-		sections = append(sections, attention([]error{fmt.Errorf("the config cannot be used: %w", cfgErr)}))
+		sections = append(sections, attention(fmt.Errorf("the config cannot be used: %w", cfgErr)))
 	}
 	if r.Event == ConversationStart && cfg != nil {
-		take(begin(func() (section, error) { return attention(needs(cfg)), nil }), "checking the backends")
+		take(begin(func() (section, error) { return needs(cfg) }), "checking the backends")
 		take(begin(func() (section, error) { return guidance(cfg) }), "reading the guidance")
 	}
 	take(notes, "reading the notes")
