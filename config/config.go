@@ -43,6 +43,8 @@ type Config struct {
 	Bot      Bot
 
 	Warnings []error // what was passed over, such as a project's file that is not trusted
+
+	newcomer []string // the backends of an AI tool that has no profile; nil for all
 }
 
 // Builtin is the name of the backend that runs inside the router.

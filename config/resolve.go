@@ -127,6 +127,7 @@ func (l *loader) profiles() error {
 		l.config.Profiles[name] = profile
 		errs = append(errs, p.errs...)
 	}
+	l.config.newcomer = l.newcomerBackends()
 	return errors.Join(errs...)
 }
 
@@ -203,13 +204,16 @@ func noBackend(name string, names []string) error {
 	return fmt.Errorf("no backend %q%s", name, spell.Hint(name, names))
 }
 
-// Profile returns the profile of that name. The name "" gives one that allows all.
+// Profile returns the profile of that name. The name "" gives one that allows all, and each of AITools always has one.
 func (c *Config) Profile(name string) (*Profile, error) {
 	if name == "" {
 		return new(Profile), nil
 	}
 	if profile, ok := c.Profiles[name]; ok {
 		return profile, nil
+	}
+	if slices.Contains(AITools(), name) {
+		return &Profile{Name: name, Backends: c.newcomer}, nil
 	}
 	return nil, noProfile(name, slices.Collect(maps.Keys(c.Profiles)), c.Source.file())
 }

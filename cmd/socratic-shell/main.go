@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 		callCommand(),
 		slackCommand(), connectorsCommand(),
 		hookCommand(),
+		importCommand(),
 		memoryCommand(),
 		reviewCommand(),
 		addCommand(),

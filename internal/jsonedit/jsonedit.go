@@ -35,7 +35,11 @@ func Parse(text []byte) (*Document, error) {
 	if err != nil {
 		var blank error
 		if root, blank = hujson.Parse(append(slices.Clip(text), "\n{}"+d.newline+"\n"...)); blank != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+			reason := strings.TrimPrefix(err.Error(), "hujson: ")
+			if place, _, ok := strings.Cut(reason, "invalid literal"); ok { // the literal may be a secret
+				reason = place + `not a JSON value; text goes in "double quotes", with each \ doubled`
+			}
+			return nil, errors.New(reason)
 		}
 		root.BeforeExtra = root.BeforeExtra[:len(text)]
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
@@ -161,7 +165,7 @@ func (d *Document) Append(path []string, value any) error {
 }
 
 // Delete removes the member at path, if there is one. The comments around it stay.
-func (d *Document) Delete(path []string) error {
+func (d *Document) Delete(path []string) {
 	object := d.object(path[:len(path)-1])
 	for object != nil {
 		i := lastIndex(object, path[len(path)-1])
@@ -173,7 +177,6 @@ func (d *Document) Delete(path []string) error {
 		object.Members = slices.Delete(object.Members, i, i+1)
 		restore(members(object))
 	}
-	return nil
 }
 
 // find returns the value at path, and the indentation of the line where it starts.

@@ -1,0 +1,108 @@
+package clients
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/socratic-shell/socratic-shell/internal/secret"
+	"github.com/socratic-shell/socratic-shell/internal/textfile"
+)
+
+func (c change) isTOML() bool { return c.client == "" || filepath.Ext(c.path) == ".toml" }
+
+// diff returns the change with its secrets masked. The lines around an edit may hold secrets that are no server's.
+func (c change) diff(label string) string {
+	from, to := label, label
+	before, after := string(textfile.Decode(c.before)), string(textfile.Decode(c.after))
+	switch {
+	case c.before == nil && c.seed != "":
+		from, before = "the default config", c.seed
+	case c.before == nil:
+		from = "/dev/null"
+	case c.after == nil:
+		to = "/dev/null"
+	}
+	const context = 2
+	diff, _ := udiff.ToUnified(from, to, before, udiff.Lines(before, after), context) // its own edits always apply
+
+	var secrets secret.List
+	for _, raw := range [][]byte{c.before, c.after} {
+		gatherSecrets(&secrets, "", read[any](parseFile(c.path, raw, c.isTOML()).at()), false)
+	}
+	for line := range strings.Lines(diff) { // for what is commented out
+		secrets.AddArgs([]string{line[1:]})
+		for _, pair := range quotedPair().FindAllStringSubmatch(line, -1) {
+			secrets.AddInherited(pair[1], pair[2])
+		}
+	}
+	hidden := slices.DeleteFunc(secrets.Values(), onlyReference().MatchString)
+	// A string may spell its secret with escapes.
+	return secret.Mask(escapedString().ReplaceAllStringFunc(diff, func(literal string) string {
+		text := decode[string]([]byte(literal))
+		if masked := secret.Mask(text, hidden); masked != text {
+			encoded, _ := json.Marshal(masked)
+			return string(encoded)
+		}
+		return literal
+	}), hidden)
+}
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	quotedPair    = lazyRegexp(`([\w-]+)["']?\s*[:=]\s*["']([^"']*)`)
+	escapedString = lazyRegexp(`"(?:[^"\\\n]|\\.)*"`)
+	onlyReference = lazyRegexp(`^(Bearer )?(\$\w+|\$?\{(\w+:)?[\w-]+\})$`)
+)
+
+// gatherSecrets walks a decoded file. A setting is a value in a table of variables or headers.
+func gatherSecrets(secrets *secret.List, key string, value any, setting bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			if key != "env_http_headers" {
+				gatherSecrets(secrets, name, member, slices.Contains([]string{"env", "environment", "headers", "http_headers"}, key))
+			}
+		}
+	case []any:
+		var words []string
+		for _, item := range value {
+			if text, ok := item.(string); ok {
+				words = append(words, text)
+			} else {
+				gatherSecrets(secrets, "", item, false)
+			}
+		}
+		secrets.AddArgs(words)
+	case json.Number:
+		if setting {
+			secrets.AddSetting(key, value.String())
+		}
+	case string:
+		if setting {
+			secrets.AddSetting(key, value)
+		} else {
+			secrets.AddInherited(key, value)
+			secrets.AddArgs([]string{value})
+		}
+	}
+}
+
+// editsIn returns the lines that a diff adds and removes, without the place where it does.
+func editsIn(diff string) string {
+	var edits strings.Builder
+	for i, line := range strings.SplitAfter(diff, "\n") {
+		if i >= 2 && (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")) {
+			edits.WriteString(line)
+		}
+	}
+	return edits.String()
+}

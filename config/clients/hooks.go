@@ -1,0 +1,102 @@
+package clients
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+)
+
+// hookStyle is where a tool keeps its hooks. One without command hooks has the zero value.
+type hookStyle struct {
+	file, projectFile string
+	events            [2]string // its names for hookNames
+	flat              bool      // an event lists commands, not groups of them
+}
+
+var hookNames = [2]string{"conversation-start", "prompt-submit"}
+
+type hookCommand struct {
+	Type    string `json:"type,omitempty"`
+	Command string `json:"command"`
+}
+
+type hookGroup struct {
+	Hooks []hookCommand `json:"hooks"`
+}
+
+// writeHooks adds the hooks that a file lacks, and mends those whose program has gone.
+func (s System) writeHooks(f *file, c *client, program string) {
+	if c.hooks.flat && !f.at("version").exists() {
+		f.at("version").set(1)
+	}
+	for i, name := range hookNames {
+		event := f.at("hooks", c.hooks.events[i])
+		old, rest, found := s.findHook(event, name)
+		command := hookCommand{Command: s.shellLine(slices.Concat([]string{program, "hook", name, "--client", c.id}, s.configArgs()))}
+		switch {
+		case found && isMissing(unquote(old)):
+			from, _ := json.Marshal(old + rest)
+			to, _ := json.Marshal(s.shellLine([]string{program}) + rest)
+			list, _ := json.Marshal(read[any](event))
+			event.set(json.RawMessage(strings.ReplaceAll(string(list), string(from), string(to))))
+		case found:
+		case c.hooks.flat:
+			event.add(command)
+		default:
+			command.Type = "command"
+			event.add(hookGroup{[]hookCommand{command}})
+		}
+	}
+}
+
+// findHook returns the command that runs our hook of that name at an event, cut after its program.
+func (s System) findHook(event node, name string) (program, rest string, found bool) {
+	for _, item := range read[[]struct {
+		hookCommand
+		hookGroup
+	}](event) {
+		for _, hook := range append(item.Hooks, item.hookCommand) {
+			at := strings.Index(hook.Command, " hook "+name)
+			if at > 0 && (strings.Contains(hook.Command[:at], buildinfo.Name) || hook.Command[:at] == s.shellLine([]string{s.Program})) {
+				return hook.Command[:at], hook.Command[at:], true
+			}
+		}
+	}
+	return "", "", false
+}
+
+// shellLine quotes a command for the shell that runs hooks. On Windows that may be cmd, PowerShell or bash, and all of
+// them take forward slashes.
+func (s System) shellLine(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		if s.OS == "windows" {
+			arg = strings.ReplaceAll(arg, `\`, "/")
+		}
+		switch {
+		case !strings.ContainsAny(arg, " \t\n\"'`\\$&|;<>()[]{}*?!#~"):
+			words[i] = arg
+		case s.OS == "windows":
+			words[i] = `"` + arg + `"`
+		default:
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// unquote returns the program that the start of a hook's command names. Of `npx socratic-shell`, that is npx.
+func unquote(start string) string {
+	if quote := start[:1]; quote == "'" || quote == `"` {
+		program, _, _ := strings.Cut(strings.ReplaceAll(start[1:], `'\''`, "\x00"), quote)
+		return strings.ReplaceAll(program, "\x00", "'")
+	}
+	for word := range strings.FieldsSeq(start) {
+		if !strings.Contains(word, "=") { // a variable for the command
+			return word
+		}
+	}
+	return start
+}

@@ -1,0 +1,180 @@
+package clients
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+)
+
+// Undo takes back what every Run has done. A file that has not changed since gets its old bytes; any other keeps its edits.
+// socratic.toml is restored along with the last AI tool, since until then some tool needs its backends.
+func (s *Setup) Undo() (err error) {
+	if s.Only, err = checkIDs(s.Only); err != nil {
+		return err
+	}
+	j, err := readJournal(s.Source)
+	if err != nil {
+		return err
+	}
+	plan, undone := s.planUndo(j)
+	shown := new(Plan)
+	if err := s.agree(plan, shown); err != nil || len(undone) == 0 {
+		return s.finish(plan, err)
+	}
+	if j, err = openJournal(s.Source); err != nil {
+		return err
+	}
+	defer j.close()
+	err = retryStale(func() error {
+		plan, undone = s.planUndo(j)
+		if err := s.agree(plan, shown); err != nil {
+			return err
+		}
+		return plan.write(func(change) error { return nil })
+	})
+	if err != nil {
+		return s.finish(plan, err)
+	}
+	for _, done := range undone {
+		if done.MadeDir && done.Client != "" {
+			_ = os.Remove(filepath.Dir(done.Path)) // stays unless it is empty
+		}
+	}
+	j.Steps = slices.DeleteFunc(j.Steps, func(st step) bool { return slices.Contains(undone, st) })
+	return s.finish(plan, j.save())
+}
+
+// planUndo returns the plan, and the steps that it takes back.
+func (s *Setup) planUndo(j *journal) (*Plan, []step) {
+	plan := &Plan{system: s.System}
+	var paths []string
+	byPath := map[string][]step{}
+	for _, st := range slices.Backward(j.Steps) {
+		paths, byPath[st.Path] = append(paths, st.Path), append(byPath[st.Path], st)
+	}
+	paths = distinct(paths)
+	slices.SortStableFunc(paths, func(a, b string) int { // socratic.toml goes last
+		return min(len(byPath[b][0].Client), 1) - min(len(byPath[a][0].Client), 1)
+	})
+	var undone []step
+	needed := false
+	for _, path := range paths {
+		client := byPath[path][0].Client
+		if client == "" && needed || client != "" && len(s.Only) > 0 && !slices.Contains(s.Only, client) {
+			needed = true
+			continue
+		}
+		c, err := undoSteps(j, byPath[path])
+		if err != nil {
+			plan.faults, needed = append(plan.faults, fmt.Errorf("%s is left as it is: %w", s.short(path), err)), true
+			continue
+		}
+		undone = append(undone, byPath[path]...)
+		if !bytes.Equal(c.before, c.after) || c.before != nil && c.after == nil {
+			plan.add(c)
+			plan.todo("Restart the AI tools. A rule that you have since given a tool behind the router needs that tool's old name.")
+		}
+	}
+	return plan, undone
+}
+
+// undoSteps takes back the steps of one file, which are newest first.
+func undoSteps(j *journal, steps []step) (change, error) {
+	now, err := readRaw(steps[0].Path)
+	undo := change{path: steps[0].Path, client: steps[0].Client, before: now, after: now}
+	for _, st := range steps {
+		var done change
+		if err == nil {
+			done, err = j.change(st)
+		}
+		if err == nil {
+			undo.after, err = done.revert(undo.after)
+		}
+	}
+	return undo, err
+}
+
+// revert returns what a file that is now current would be, had the change not been made.
+func (c change) revert(current []byte) ([]byte, error) {
+	if current == nil || bytes.Equal(current, c.after) || bytes.Equal(current, c.before) {
+		return c.before, nil
+	}
+	original := c.before
+	if original == nil {
+		original = []byte(c.seed)
+	}
+	parse := func(raw []byte) *file { return parseFile(c.path, raw, c.isTOML()) }
+	f := parse(current)
+	c.revertValue(parse(original).at(), parse(c.after).at(), f.at())
+	byValue := f.bytes()
+	if f.err != nil {
+		return nil, errors.Unwrap(f.err)
+	}
+	if c.before == nil && c.seed == "" && len(f.at().keys()) == 0 {
+		return nil, nil
+	}
+	// The values are now right. Merging lines brings back their comments and layout too, if it comes to the same values.
+	base := string(c.after)
+	if edits, ok := udiff.Merge(udiff.Lines(base, string(original)), udiff.Lines(base, string(current))); ok {
+		if text, err := udiff.Apply(base, edits); err == nil {
+			if byLine := parse([]byte(text)); byLine.err == nil && same(byLine.at().raw(), f.at().raw()) {
+				return []byte(text), nil
+			}
+		}
+	}
+	return byValue, nil
+}
+
+// revertValue takes out of current what turned before into after, wherever the user has not changed it again.
+func (c change) revertValue(before, after, current node) {
+	was, became, is := before.raw(), after.raw(), current.raw()
+	kind := func(raw json.RawMessage, want byte) bool { return raw == nil || raw[0] == want }
+	switch {
+	case bytes.Equal(was, became), is == nil && was == nil:
+	case was == nil && (same(became, is) || c.isDisposable(current)):
+		current.delete()
+	case became == nil && is != nil: // the user has put something else in its place
+	case became == nil:
+		siblings := node{before.file, before.path[:len(before.path)-1]}.keys()
+		at := slices.Index(siblings, before.path[len(before.path)-1])
+		current.setAfter(was, siblings[max(at-1, 0)])
+	case was == nil && c.client == "" && len(current.path) == 2: // a backend that the user has made their own
+	case kind(was, '{') && kind(became, '{') && kind(is, '{'):
+		for _, key := range distinct(append(before.keys(), after.keys()...)) {
+			c.revertValue(before.at(key), after.at(key), current.at(key))
+		}
+		if was == nil && len(current.keys()) == 0 {
+			current.delete()
+		}
+	case same(became, is):
+		current.set(was)
+	case is != nil && kind(was, '[') && kind(became, '[') && kind(is, '['):
+		holds := func(list json.RawMessage, item json.RawMessage) bool {
+			return slices.ContainsFunc(decode[[]json.RawMessage](list), func(other json.RawMessage) bool { return same(other, item) })
+		}
+		items := slices.DeleteFunc(decode[[]json.RawMessage](is), func(item json.RawMessage) bool { return holds(became, item) && !holds(was, item) })
+		for _, item := range decode[[]json.RawMessage](was) {
+			if !holds(became, item) && !holds(is, item) {
+				items = append(items, item)
+			}
+		}
+		list, _ := json.Marshal(items)
+		current.set(json.RawMessage(list))
+	}
+}
+
+// isDisposable reports whether something that setup added goes even if it has been edited: the entry, and its profile.
+func (c change) isDisposable(n node) bool {
+	if c.client == "" {
+		return len(n.path) == 2 && n.path[0] == "profiles" && !n.at("token").exists()
+	}
+	return len(n.path) > 0 && n.path[len(n.path)-1] == buildinfo.Name
+}
