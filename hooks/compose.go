@@ -39,11 +39,11 @@ func compose(sections []section, limit int) string {
 func (s section) within(room int) string {
 	room -= len(s.heading) + len("\n\n")
 	var body strings.Builder
-	for _, item := range s.items {
+	for i, item := range s.items {
 		free := room - body.Len() - len("\n")
 		text := strings.ToValidUTF8(item.text, "\uFFFD")
 		if len(text) > free && item.brief != nil {
-			text = strings.ToValidUTF8(item.brief(free), "")
+			text = strings.ToValidUTF8(item.brief(free/(len(s.items)-i)), "") // and leave those that follow as much
 		}
 		if text != "" && len(text) <= free {
 			body.WriteString(text + "\n")

@@ -10,6 +10,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/home"
+	"github.com/socratic-shell/socratic-shell/router"
 )
 
 // Event is the moment at which a hook runs.
@@ -28,12 +29,16 @@ type Request struct {
 	ContextFile string        // "" for Stdin
 	Stdin       io.Reader     // nil for no context
 	Config      config.Source // its Dir counts unless the context names one
+
+	// WithSession runs use with a session of a new router, for the tool calls in the config.
+	WithSession func(cfg *config.Config, profile string, use func(*router.Session) error) error
 }
 
 // How long a hook waits for what should take no time at all.
 const (
 	contextWait = 500 * time.Millisecond
 	filesWait   = 1500 * time.Millisecond
+	routerWait  = 500 * time.Millisecond // for it to close, after the time for the calls
 )
 
 // Run answers a hook on stdout, with as much as it can gather in time. It says on stderr what went wrong, if anything.
@@ -84,22 +89,26 @@ func (r *run) gather(ctx context.Context, in input) (sections []section, err err
 			return nil, err
 		}
 	}
-	deadline := time.Now().Add(filesWait)
-	take := func(t task[section], what string) {
-		s, err := t.await(ctx, deadline, what)
+	start := time.Now()
+	take := func(t task[section], wait time.Duration, what string) {
+		s, err := t.await(ctx, start.Add(wait), what)
 		sections, r.faults = append(sections, s), append(r.faults, err)
 	}
 
 	notes := begin(func() (section, error) { return memories(r.Event, source, in.Prompt) })
-	cfg, cfgErr := begin(func() (*config.Config, error) { return config.Load(source) }).await(ctx, deadline, "reading the config")
-	r.faults = append(r.faults, cfgErr)
-	if r.Event == ConversationStart && cfg == nil {
-		sections = append(sections, attention(fmt.Errorf("the config cannot be used: %w", cfgErr)))
+	cfg, err := begin(func() (*config.Config, error) { return config.Load(source) }).await(ctx, start.Add(filesWait), "reading the config")
+	switch {
+	case r.Event != ConversationStart:
+	case err != nil:
+		sections = append(sections, attention(fmt.Errorf("the config cannot be used: %w", err)))
+	default:
+		take(begin(func() (section, error) { return needs(cfg) }), filesWait, "checking the backends")
+		take(begin(func() (section, error) { return guidance(cfg) }), filesWait, "reading the guidance")
 	}
-	if r.Event == ConversationStart && cfg != nil {
-		take(begin(func() (section, error) { return needs(cfg) }), "checking the backends")
-		take(begin(func() (section, error) { return guidance(cfg) }), "reading the guidance")
+	if err == nil && len(r.calls(cfg)) > 0 {
+		results := begin(func() (section, error) { return r.callTools(ctx, cfg, in, start.Add(cfg.Hooks.Timeout)) })
+		take(results, cfg.Hooks.Timeout+routerWait, "calling the tools")
 	}
-	take(notes, "reading the notes")
-	return sections, nil
+	take(notes, filesWait, "reading the notes")
+	return sections, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/backends/oauth"
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
 
 // attention returns a section of things that only the user can mend.
@@ -42,6 +43,9 @@ func needs(cfg *config.Config) (section, error) {
 			need = installed.check(backend)
 		case backend.URL != "" && oauth.NeedsLogin(backend, cfg.Home):
 			need = fmt.Errorf("it wants a login; run `%s login %s`", buildinfo.Name, backend.Name)
+		}
+		if need == nil && backend.Pin && len(catalog.BaselineOf(cfg, backend).Load().Changes()) > 0 {
+			need = fmt.Errorf("some of its tools changed, and are held back; run `%s approve %s`", buildinfo.Name, backend.Name)
 		}
 		if need != nil {
 			found = append(found, fmt.Errorf("backend %s: %w", backend.Name, need))

@@ -31,7 +31,7 @@ func hookCommand() *cobra.Command {
 	hook.SetFlagErrorFunc(complain)
 
 	add := func(event hooks.Event, short string) {
-		request := hooks.Request{Event: event}
+		request := hooks.Request{Event: event, WithSession: withSession}
 		cmd := &cobra.Command{Use: string(event), Short: short}
 		cmd.Flags().StringVar(&request.ContextFile, "context", "", "read the AI tool's JSON from this `file` instead of stdin")
 		cmd.Flags().StringVar(&request.Client, "client", "", "answer in the shape that this `tool` takes: claude, codex, gemini or cursor")
