@@ -67,26 +67,25 @@ type Backend struct {
 	backlog    int             // the cost of waiting, in bytes
 	idleSince  time.Time
 	alarm      *time.Timer
-	alarmAt    time.Time     // zero while the alarm is not set
-	outgoing   wire.Message  // room to edit a request in
-	number     []byte        // room for its id
-	onFailure  []func(error) // of the next start
-	strayed    time.Time     // the last abandoned of the users that have left
-	triedOther bool          // an exit has already been taken as a hint to try the other era
+	alarmAt    time.Time       // zero while the alarm is not set
+	outgoing   wire.Message    // room to edit a request in
+	number     []byte          // room for its id
+	onFailure  []func(error)   // of the next start
+	strays     map[int64]stray // by id
+	triedOther bool            // an exit has already been taken as a hint to try the other era
 }
 
 type userState struct {
-	calls     int       // sent and not answered
-	lostState bool      // a run that it used has ended unasked, and it has not been told
-	usedRun   *run      // the last run that it sent a call to
-	abandoned time.Time // when it last gave up on a call that the server may still be working on
+	calls     int  // sent and not answered
+	lostState bool // a run that it used has ended unasked, and it has not been told
+	usedRun   *run // the last run that it sent a call to
 }
 
 // New returns a stopped backend. eras is what an earlier run found out, if anything.
 func (h *Host) New(def *config.Backend, purpose Purpose, eras Eras) *Backend {
 	b := &Backend{
 		def: def, host: h, purpose: purpose, environ: def.Environ, eras: eras, log: newLogFile(h.Home, def), fuse: newFuse(),
-		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{},
+		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{}, strays: map[int64]stray{},
 	}
 	if def.RateLimit.Calls > 0 {
 		b.rate = rate.NewLimiter(def.RateLimit.Limit(), def.RateLimit.Calls)
@@ -116,19 +115,24 @@ func (b *Backend) Join(user User) {
 	b.update(func() { b.users[user] = new(userState) })
 }
 
-// Leave removes a user, whose calls have ended, with its subscriptions. It returns how many users are left.
-func (b *Backend) Leave(user User) (left int) {
+// Leave removes a user with its subscriptions, and cancels its calls.
+func (b *Backend) Leave(user User) {
 	b.update(func() {
+		for _, c := range b.calls {
+			if c.User == user {
+				b.abandon(c, wire.Quote("the session has ended"))
+			}
+		}
+		for place := len(b.waiting) - 1; place >= 0; place-- {
+			if b.waiting[place].User == user {
+				b.stopWaiting(place)
+			}
+		}
 		for uri := range b.watchers {
 			b.unwatch(user, uri)
 		}
-		if state := b.users[user]; state != nil && state.abandoned.After(b.strayed) {
-			b.strayed = state.abandoned
-		}
 		delete(b.users, user)
-		left = len(b.users)
 	})
-	return left
 }
 
 // Start starts the backend for client though no call waits. If that start fails, failed is told why.
@@ -137,7 +141,9 @@ func (b *Backend) Start(client *wire.Client, failed func(error)) {
 		if b.run == nil {
 			b.client, b.wanted = client, true
 		}
-		b.onFailure = append(b.onFailure, failed)
+		if b.onFailure = append(b.onFailure, failed); b.closed {
+			b.failWaiting(b.failure(errClosed))
+		}
 	})
 }
 
@@ -180,7 +186,6 @@ type Status struct {
 	Revision wire.Revision `json:"revision,omitempty"`
 	Started  time.Time     `json:"started,omitzero"`
 	Starts   int           `json:"starts"`
-	Users    int           `json:"users"`
 	InFlight int           `json:"in_flight"`
 	Waiting  int           `json:"waiting"`
 	Breaker  string        `json:"breaker"`
@@ -193,7 +198,7 @@ func (b *Backend) Status() Status {
 	status := Status{State: Stopped}
 	var local *processPipe
 	b.update(func() {
-		status.Starts, status.Users, status.InFlight, status.Waiting = b.starts, len(b.users), len(b.calls), len(b.waiting)
+		status.Starts, status.InFlight, status.Waiting = b.starts, len(b.calls), len(b.waiting)
 		status.Breaker = b.fuse.breaker.State().String()
 		if b.fuse.cause != nil {
 			status.State, status.Error, status.NextTry = Failed, b.def.Mask(b.fuse.cause.Error()), b.fuse.nextTry()

@@ -228,7 +228,11 @@ func (b *Backend) Cancel(c *Call, reason wire.Raw) {
 func (b *Backend) abandon(c *Call, reason wire.Raw) {
 	r := c.run
 	b.settle(c)
-	c.user.abandoned = time.Now()
+	if b.purpose == ForSharing {
+		b.strays[c.id] = stray{c.User, r}
+		id := c.id
+		time.AfterFunc(strayTime, func() { b.update(func() { delete(b.strays, id) }) })
+	}
 	r.cancelRequest(c.id, reason)
 	if c.taskID != nil {
 		r.tell(wire.Request(wire.Number(b.nextID()), "tasks/cancel", wire.Field("taskId", c.taskID)))

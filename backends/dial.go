@@ -3,10 +3,13 @@ package backends
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/backends/process"
 	"github.com/socratic-shell/socratic-shell/backends/remote"
+	"github.com/socratic-shell/socratic-shell/backends/shared"
+	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -19,7 +22,30 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 	case b.def.Binary == "":
 		return wire.NewPipe(b.host.Builtin(), limit, to), nil
 	}
-	return b.spawn(ctx, limit, to)
+	program, err := b.def.LookPath()
+	if err != nil {
+		return nil, err
+	}
+	if b.def.Share != config.ShareSession && b.purpose != ForSharing {
+		conn, err := shared.Dial(ctx, b.host.Home, b.def, program, limit)
+		if err == nil {
+			// The broker has checked each frame against the limit, and may have added a little to it.
+			return brokerPipe{wire.NewPipe(conn, 2*limit, brokerListener{to})}, nil
+		} else if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		slog.Warn("no broker can be had, so this session runs the backend itself", "backend", b.def.Name, "cause", err)
+	}
+	return b.spawn(ctx, program, limit, to)
+}
+
+// brokerPipe leads to a shared process. The broker speaks both eras, and explains that process's failures itself.
+type brokerPipe struct{ wire.Pipe }
+
+type brokerListener struct{ wire.Listener }
+
+func (l brokerListener) Closed(error) {
+	l.Listener.Closed(errors.New("the broker that held its shared process has ended"))
 }
 
 // exitGrace is how long the end of a process's output and its exit wait for each other. Replies may still lie in the
@@ -33,11 +59,7 @@ type processPipe struct {
 	leave   func()
 }
 
-func (b *Backend) spawn(ctx context.Context, limit int, to wire.Listener) (wire.Pipe, error) {
-	path, err := b.def.LookPath()
-	if err != nil {
-		return nil, err
-	}
+func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Listener) (wire.Pipe, error) {
 	place, err := b.host.takePlace(ctx, b.def.Name, b.purpose == ForDiscovery)
 	if err != nil {
 		return nil, err

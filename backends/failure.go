@@ -21,9 +21,13 @@ type Failure struct {
 	Stderr       string    // the last lines that the server wrote, if it is at fault
 	NextTry      time.Time // zero unless it is at fault
 	MayHaveActed bool
+	Relayed      string // the whole text, where the broker has written it
 }
 
 func (b *Backend) failure(cause error) *Failure {
+	if relayed, ok := errors.AsType[*Failure](cause); ok {
+		return &Failure{Relayed: relayed.Relayed}
+	}
 	f := &Failure{Backend: b.def.Name, Cause: b.def.Mask(cause.Error())}
 	if b.fuse.cause != nil && errors.Is(cause, b.fuse.cause) {
 		f.Stderr, f.NextTry = b.log.lastLines(), b.fuse.nextTry()
@@ -40,6 +44,9 @@ func (b *Backend) stillFailing() *Failure {
 }
 
 func (f *Failure) Error() string {
+	if f.Relayed != "" {
+		return f.Relayed
+	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Backend %q gave no result: %s.", f.Backend, strings.TrimSuffix(f.Cause, "."))
 	if f.MayHaveActed {

@@ -15,7 +15,13 @@ type Question struct {
 	call *Call // nil outside any call
 }
 
-// strayTime is how long a server is taken to go on with a call that was cancelled. It sends no word when it stops.
+// stray is a cancelled call that a shared server may still be working on, and so asking about.
+type stray struct {
+	user User
+	run  *run
+}
+
+// strayTime is how long a stray counts, unless it is answered. A server sends no word when it stops.
 const strayTime = 30 * time.Second
 
 // owner returns whose a message is that names no request: a user, or nil if that cannot be told, and if possible a call.
@@ -36,7 +42,7 @@ func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
 		}
 	}
 	if b.purpose == ForSharing {
-		if best == nil || m.Cause != 0 || b.othersMayAsk(best.User) {
+		if best == nil || m.Cause != 0 || b.othersMayAsk(r, best.User) {
 			return nil, nil
 		}
 	} else if best == nil {
@@ -48,13 +54,13 @@ func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
 	return best.User, best
 }
 
-func (b *Backend) othersMayAsk(than User) bool {
-	for user, state := range b.users {
-		if user != than && time.Since(state.abandoned) < strayTime {
+func (b *Backend) othersMayAsk(r *run, than User) bool {
+	for _, s := range b.strays {
+		if s.run == r && s.user != than {
 			return true
 		}
 	}
-	return time.Since(b.strayed) < strayTime
+	return false
 }
 
 func (c *Call) caller() Caller {

@@ -48,6 +48,7 @@ func Panicked(cause any) error {
 func (b *Backend) answered(r *run, id int64, reply *wire.Message) *Call {
 	c := b.calls[id]
 	if c == nil || c.run != r {
+		delete(b.strays, id)
 		r.answerOwn(id, reply, nil)
 		return nil
 	}

@@ -55,6 +55,16 @@ func (b *Backend) open(ctx context.Context, r *run, client *wire.Client, eras Er
 	if err := b.connect(ctx, r); err != nil {
 		return r, err
 	}
+	if _, brokered := r.pipe.(brokerPipe); brokered {
+		if first = wire.Legacy; client.Revision.IsModern() {
+			first = wire.Modern
+		}
+		err := r.greet(ctx, first, client, 0)
+		if refusal, ok := errors.AsType[*wire.Error](err); ok {
+			err = &Failure{Relayed: refusal.Message}
+		}
+		return r, err
+	}
 	mayChoose := b.def.Protocol == config.ProtocolAuto
 	var ignored time.Duration
 	if mayChoose && first.IsModern() && !eras.NoLegacy && b.def.URL == "" {

@@ -47,7 +47,7 @@ func (e Entry) Secrets() secret.List {
 		list.AddSetting(name, value)
 	}
 	for name, value := range e.Env {
-		if isOrdinary(name) {
+		if IsOrdinary(name) {
 			list.AddInherited(name, value)
 		} else {
 			list.AddSetting(name, value)

@@ -25,9 +25,9 @@ var bundledVariables = map[string][]string{
 	"connectors": {"SLACK_API_URL", "SLACK_BOT_TOKEN"},
 }
 
-// isOrdinary reports whether every backend gets this variable. None that differs from one terminal to the next is among
+// IsOrdinary reports whether every backend gets this variable. None that differs from one terminal to the next is among
 // them, or two sessions would never agree on a shared backend.
-func isOrdinary(name string) bool {
+func IsOrdinary(name string) bool {
 	switch name = strings.ToUpper(name); name {
 	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LANGUAGE", home.Variable,
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
@@ -97,7 +97,7 @@ func (e *environment) withhold(f *file) {
 	e.tokens = map[string]bool{TokenVariable: true}
 	for _, profile := range f.Profiles {
 		for _, name := range appendVariables(nil, profile.Token) {
-			e.tokens[canonical(name)] = !isOrdinary(name)
+			e.tokens[canonical(name)] = !IsOrdinary(name)
 		}
 	}
 	named := map[string]bool{"SLACK_APP_TOKEN": true} // the bot's
@@ -113,7 +113,7 @@ func (e *environment) withhold(f *file) {
 	}
 	e.common.index, e.ordinary.index = make(map[string]int, len(e.values)), map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(e.values)) {
-		ordinary := isOrdinary(name)
+		ordinary := IsOrdinary(name)
 		if ordinary {
 			e.ordinary.add(name, e.values[name])
 		}

@@ -151,7 +151,7 @@ func (x *expander) value(ref reference) (string, error) {
 		return x.loader.env.userHome()
 	case !ok:
 		return "", fmt.Errorf("the variable %s is %w; set it where socratic-shell is started, or write ${%[1]s:-default}", ref.name, ErrUnset)
-	case !isOrdinary(ref.name):
+	case !IsOrdinary(ref.name):
 		x.secrets.AddSetting(ref.name, value)
 	}
 	return value, nil

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/backends"
@@ -18,11 +17,10 @@ import (
 // the other: it loops for a legacy client, and parks the call for a modern one.
 
 const (
-	maxRounds   = 10
-	roundPause  = 100 * time.Millisecond // before a round that asked nothing is repeated
-	gatherTime  = 20 * time.Millisecond  // questions that come this close together share a round
-	parkTime    = 10 * time.Minute
-	statePrefix = "socratic-shell:"
+	maxRounds  = 10
+	roundPause = 100 * time.Millisecond // before a round that asked nothing is repeated
+	gatherTime = 20 * time.Millisecond  // questions that come this close together share a round
+	parkTime   = 10 * time.Minute
 )
 
 // bridge is the state of a call whose questions cross between eras. Session.mu guards it.
@@ -181,7 +179,7 @@ func (c *call) park() {
 		request := b.open[key].request
 		requests.Set(key, wire.Object{wire.Field("method", wire.Quote(request.Method)), wire.Field("params", request.Content())}.Raw())
 	}
-	b.state = statePrefix + rand.Text()
+	b.state = rand.Text()
 	b.timer = time.AfterFunc(parkTime, func() { c.cancel(wire.Quote("the client did not answer"), nil) })
 	s.parked[b.state] = c
 	reply := wire.Result(c.id, wire.Field("resultType", wire.Raw(`"input_required"`)),
@@ -201,16 +199,17 @@ func (b *bridge) keep(outcome *wire.Message, from wire.Revision) bool {
 	return true
 }
 
-func isOwnState(request *wire.Message) bool {
-	return strings.HasPrefix(request.Body.Text("requestState"), statePrefix)
-}
-
 // resume hands a parked call to its retry, and the answers to the backend. The call is never sent twice.
+// It returns nil if the requestState is not one of the session's: a modern backend's own, or one that a legacy backend's run refuses.
 func (s *Session) resume(retry *call) *call {
 	params := retry.request().Body
 	s.mu.Lock()
 	c := s.parked[params.Text("requestState")]
-	if c == nil || c.method != retry.method || c.target != retry.target {
+	if c == nil {
+		s.mu.Unlock()
+		return nil
+	}
+	if c.method != retry.method || c.target != retry.target {
 		s.mu.Unlock()
 		retry.Fail(backends.ErrUnknownState)
 		return retry

@@ -73,7 +73,8 @@ func (s *Session) enter(c *call) {
 		c.key.only = c
 	}
 	s.calls[c.key] = c
-	if c.token != nil && s.heartbeat == nil {
+	// A heartbeat from the broker would hold off the timeout of the session that it went to.
+	if c.token != nil && s.heartbeat == nil && s.router.common == nil {
 		s.heartbeat = time.AfterFunc(heartbeatCheck, s.beat)
 	}
 }

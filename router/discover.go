@@ -1,8 +1,6 @@
 package router
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -22,15 +20,14 @@ const (
 )
 
 // discovery is a run of a backend that only reads its lists, as they are for a client with every capability.
-// It is the backend's only user, and has no client to ask.
 type discovery struct {
+	noClient
 	router  *Router
 	source  *source
 	backend *backends.Backend
 	began   time.Time
-	read    [2]chan struct{} // by catalog.Half; closed once that half is read, or will not be
-	done    [2]func()        // close them
-	first   bool             // nothing was known of the backend before
+	read    [2]gate // by catalog.Half; opened once that half is read, or will not be
+	first   bool    // nothing was known of the backend before
 }
 
 // discover fetches a source's lists, unless that is under way. r.mu is held.
@@ -39,10 +36,7 @@ func (r *Router) discover(src *source) *discovery {
 		return src.discovery
 	}
 	d := &discovery{router: r, source: src, backend: r.host.New(src.def, backends.ForDiscovery, src.eras()), began: time.Now()}
-	for half := range d.read {
-		d.read[half] = make(chan struct{})
-		d.done[half] = sync.OnceFunc(func() { close(d.read[half]) })
-	}
+	d.read = [2]gate{newGate(), newGate()}
 	src.discovery, d.first = d, src.lacks(catalog.ToolsHalf)
 	go func() {
 		d.backend.Join(d)
@@ -78,8 +72,8 @@ func (d *discovery) Listed(listing *backends.Listing) {
 }
 
 func (d *discovery) finish(half catalog.Half, waitForResources time.Duration) {
-	d.done[half]()
-	if isClosed(d.read[catalog.ToolsHalf]) && isClosed(d.read[catalog.ResourcesHalf]) {
+	d.read[half].open()
+	if d.read[catalog.ToolsHalf].isOpen() && d.read[catalog.ResourcesHalf].isOpen() {
 		d.end(nil)
 	} else if half == catalog.ToolsHalf {
 		time.AfterFunc(waitForResources, func() { d.end(nil) })
@@ -99,8 +93,8 @@ func (d *discovery) end(failure error) {
 	}
 	r.mu.Unlock()
 	d.backend.Close()
-	for _, done := range d.done {
-		done()
+	for _, read := range d.read {
+		read.open()
 	}
 }
 
@@ -120,48 +114,27 @@ func (r *Router) retryLater(src *source) {
 	})
 }
 
+// noClient is a backend's user that only wants its lists.
+type noClient struct{}
+
 // Notify implements backends.User.
-func (*discovery) Notify(*wire.Message, backends.Caller) {}
+func (noClient) Notify(*wire.Message, backends.Caller) {}
 
 // Ask implements backends.User.
-func (*discovery) Ask(q *backends.Question, _ backends.Caller) { q.Refuse("no client is connected") }
+func (noClient) Ask(q *backends.Question, _ backends.Caller) { q.Refuse("no client is connected") }
 
 // Withdraw implements backends.User.
-func (*discovery) Withdraw(*backends.Question) {}
-
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
-}
-
-// wait is something that a request waits for, until a deadline if that is not zero.
-type wait struct {
-	done     <-chan struct{}
-	deadline time.Time
-}
-
-// await returns once each wait is over, or ctx has ended.
-func await(ctx context.Context, waits []wait) {
-	for _, w := range waits {
-		var expired <-chan time.Time
-		if !w.deadline.IsZero() {
-			expired = time.After(time.Until(w.deadline))
-		}
-		select {
-		case <-w.done:
-		case <-expired:
-		case <-ctx.Done():
-		}
-	}
-}
+func (noClient) Withdraw(*backends.Question) {}
 
 // discoverAll fetches what the session lacks of a half of the lists, and returns what such a list waits for.
 // Lists that are only old are read again with nobody waiting. r.mu is held.
 func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
+	if common := s.router.common; common != nil {
+		if listed := common.listed[half]; !listed.isOpen() {
+			return []wait{{listed.opened, time.Now().Add(listWait)}}
+		}
+		return nil
+	}
 	for _, slot := range s.slots {
 		src := slot.source
 		if !src.located || slot.live[half] != nil {
@@ -172,8 +145,8 @@ func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
 			src.asked[half] = true
 			s.router.discover(src)
 		}
-		if d := src.discovery; d != nil && (lacks || d.first) && !isClosed(d.read[half]) && time.Since(d.began) < listWait {
-			waits = append(waits, wait{d.read[half], d.began.Add(listWait)})
+		if d := src.discovery; d != nil && (lacks || d.first) && !d.read[half].isOpen() && time.Since(d.began) < listWait {
+			waits = append(waits, wait{d.read[half].opened, d.began.Add(listWait)})
 		}
 	}
 	return waits
@@ -185,8 +158,8 @@ func (s *Session) discoverFor(name string) (waits []wait) {
 	defer s.router.mu.Unlock()
 	for _, slot := range s.mayOwn(name) {
 		src := slot.source
-		if src.lacks(catalog.ToolsHalf) && (src.failure == nil || time.Since(src.failedAt) > retryOnCall) {
-			waits = append(waits, wait{done: s.router.discover(src).read[catalog.ToolsHalf]})
+		if s.router.common == nil && src.lacks(catalog.ToolsHalf) && (src.failure == nil || time.Since(src.failedAt) > retryOnCall) {
+			waits = append(waits, wait{done: s.router.discover(src).read[catalog.ToolsHalf].opened})
 		}
 	}
 	return waits

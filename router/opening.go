@@ -33,12 +33,16 @@ func (s *Session) describe(c *call) {
 }
 
 func (s *Session) introduce(c *call, members ...wire.Member) {
+	reply := wire.Result(nil, append(members, wire.Field("capabilities", capabilities))...)
+	if common := s.router.common; common != nil {
+		common.introduce(c, reply)
+		return
+	}
 	waits := s.prepare(catalog.ToolsHalf)
 	for i := range waits {
 		waits[i].deadline = waits[i].deadline.Add(openWait - listWait)
 	}
 	c.after(waits, func() {
-		reply := wire.Result(nil, append(members, wire.Field("capabilities", capabilities))...)
 		v := s.view()
 		if text := v.Instructions(s.ownInstructions(v)); text != "" {
 			reply.Body.Set("instructions", wire.Quote(text))

@@ -47,7 +47,11 @@ func (sl *slot) Ask(q *backends.Question, caller backends.Caller) {
 // restate returns a backend's question as the client is to get it.
 func (sl *slot) restate(question *wire.Message, client *wire.Client) *wire.Message {
 	m := question.Clone()
-	wire.QuestionFor(client.Revision, m, sl.name)
+	name := sl.name
+	if sl.session.router.common != nil {
+		name = "" // the session at the other end adds it
+	}
+	wire.QuestionFor(client.Revision, m, name)
 	return m
 }
 

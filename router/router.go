@@ -23,12 +23,15 @@ type Options struct {
 	SearchTools *bool
 	// ManyClients says that the sessions are different people's, so what one's backend comes to list is not saved.
 	ManyClients bool
+	// Shared makes the router a stand-in for its one backend, whose process all sessions use and whose names are kept.
+	Shared bool
 }
 
 // Router serves sessions from one config.
 type Router struct {
 	options Options
 	host    *backends.Host
+	common  *common // nil unless Options.Shared
 	prune   sync.Once
 	saving  sync.WaitGroup // lists on their way to disk
 
@@ -49,7 +52,9 @@ func New(cfg *config.Config, options Options) *Router {
 		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin},
 		sessions: map[*Session]bool{}, reported: map[string]bool{},
 	}
-	r.Apply(cfg)
+	if r.Apply(cfg); options.Shared {
+		r.common = newCommon(r)
+	}
 	return r
 }
 
@@ -103,6 +108,9 @@ func (r *Router) Close() {
 	}
 	for s := range r.sessions {
 		closing.Go(s.Close)
+	}
+	if r.common != nil {
+		closing.Go(r.common.backend.Close)
 	}
 	saved := make(chan struct{})
 	go func() { r.saving.Wait(); close(saved) }()

@@ -24,12 +24,15 @@ type SessionOptions struct {
 	Peer wire.Peer
 	// Credential says that the session stands for all modern HTTP clients that hold one token. Their ids may collide.
 	Credential bool
+	// PID is the process of a client that comes through the broker.
+	PID int
 }
 
 // Session is one client's use of a router.
 type Session struct {
 	router      *Router
 	profileName string
+	pid         int
 	peer        wire.Peer
 	purpose     backends.Purpose
 	began       time.Time
@@ -70,7 +73,7 @@ const maxLinks = 10_000
 // Open begins a session. It starts nothing.
 func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 	s = &Session{
-		router: r, profileName: options.Profile, peer: options.Peer, began: time.Now(),
+		router: r, profileName: options.Profile, pid: options.PID, peer: options.Peer, began: time.Now(),
 		calls: map[callKey]*call{}, parked: map[string]*call{}, asked: map[int64]*asked{},
 		listeners: map[*call]wire.Object{}, results: map[string]bool{},
 	}
@@ -176,8 +179,10 @@ func (s *Session) meet(client *wire.Client) {
 // serve sends a request on its way. It returns the call that the client now waits for, which for a retry is an older one.
 func (s *Session) serve(c *call, burst *wire.Burst) *call {
 	modern := c.client.Revision.IsModern()
-	if modern && isOwnState(c.request()) {
-		return s.resume(c)
+	if modern && c.request().Body.Get("requestState") != nil {
+		if parked := s.resume(c); parked != nil {
+			return parked
+		}
 	}
 	switch method := c.method; {
 	case method == wire.MethodCallTool:
@@ -262,15 +267,21 @@ func (s *Session) Close() {
 
 	var closing sync.WaitGroup // side by side, since a remote backend says goodbye
 	for _, sl := range slots {
-		closing.Go(sl.use().Close) // a call that races with this finds even an unused backend closed
+		closing.Go(sl.release)
 	}
 	closing.Wait()
 
 	s.mu.Lock()
 	open := slices.AppendSeq(slices.Collect(maps.Values(s.calls)), maps.Values(s.parked))
+	unanswered := slices.Collect(maps.Values(s.asked))
 	s.mu.Unlock()
 	for _, c := range open {
 		c.Fail(errors.New("the session has ended"))
 		c.cancel(nil, nil) // one that is parked keeps even a failure for its retry
+	}
+	for _, a := range unanswered {
+		if a.question != nil { // a shared process goes on, and must not wait for it
+			a.question.Refuse("the session has ended")
+		}
 	}
 }

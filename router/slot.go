@@ -30,9 +30,14 @@ type slot struct {
 func (sl *slot) use() *backends.Backend {
 	sl.create.Do(func() {
 		s := sl.session
-		s.router.mu.Lock()
-		b := s.router.host.New(sl.source.def, s.purpose, sl.source.eras())
-		s.router.mu.Unlock()
+		var b *backends.Backend
+		if s.router.common != nil {
+			b = s.router.common.backend
+		} else {
+			s.router.mu.Lock()
+			b = s.router.host.New(sl.source.def, s.purpose, sl.source.eras())
+			s.router.mu.Unlock()
+		}
 		b.Join(sl)
 		sl.backend.Store(b)
 	})
@@ -46,9 +51,21 @@ func (sl *slot) ifUsed(do func(*backends.Backend)) {
 	}
 }
 
+// release gives the backend up for good. A call that races with this finds even an unused one closed.
+func (sl *slot) release() {
+	if b := sl.use(); sl.session.router.common != nil {
+		b.Leave(sl)
+	} else {
+		b.Close()
+	}
+}
+
 // Listed implements backends.User.
 func (sl *slot) Listed(listing *backends.Listing) {
 	s, half := sl.session, halfOf(listing)
+	if s.router.common != nil {
+		return // that takes it, for all sessions
+	}
 	s.router.adopt(sl.source, listing, false, func(offer *catalog.Offer) {
 		sl.live[half] = offer
 		if half == catalog.ToolsHalf {

@@ -56,6 +56,7 @@ type Status struct {
 type SessionStatus struct {
 	Client   string          `json:"client,omitempty"`
 	Revision wire.Revision   `json:"revision"`
+	PID      int             `json:"pid,omitempty"` // in the broker, the session's process
 	Profile  string          `json:"profile,omitempty"`
 	Began    time.Time       `json:"began"`
 	Backends []BackendStatus `json:"backends"`
@@ -101,7 +102,7 @@ func (r *Router) Status() Status {
 // Status describes the session.
 func (s *Session) Status() SessionStatus {
 	client := s.client.Load()
-	status := SessionStatus{Client: client.Name, Revision: client.Revision, Profile: s.profileName, Began: s.began}
+	status := SessionStatus{Client: client.Name, Revision: client.Revision, Profile: s.profileName, PID: s.pid, Began: s.began}
 	s.router.mu.Lock()
 	slots := s.slots
 	status.Backends = make([]BackendStatus, len(slots))
@@ -111,6 +112,9 @@ func (s *Session) Status() SessionStatus {
 	s.router.mu.Unlock()
 
 	for i, sl := range slots {
+		if s.router.common != nil {
+			sl.use()
+		}
 		sl.ifUsed(func(b *backends.Backend) { status.Backends[i].Status = b.Status() })
 	}
 
@@ -160,6 +164,10 @@ func (r *Router) Restart(name string) (err error) {
 			if _, err = r.config.Find(name); err == nil {
 				err = fmt.Errorf("backend %q is switched off by its entry", name)
 			}
+			return
+		}
+		if r.common != nil {
+			then(r.common.backend.Restart)
 			return
 		}
 		if err = src.unusable; src.failure != nil {

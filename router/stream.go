@@ -16,11 +16,12 @@ const (
 
 // Serve runs one session on a stream of lines, such as stdio, until the input or ctx ends.
 // A read that is under way is left behind: the caller closes in, or exits.
-func (r *Router) Serve(ctx context.Context, profile string, in io.Reader, out io.Writer) error {
+func (r *Router) Serve(ctx context.Context, options SessionOptions, in io.Reader, out io.Writer) error {
 	limit := r.host.MaxMessageSize()
 	writer := wire.NewWriter(out, 2*limit)
 	defer writer.Close()
-	s, err := r.Open(SessionOptions{Profile: profile, Peer: writer})
+	options.Peer = writer
+	s, err := r.Open(options)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 )
 
 // tree is the keeper, from which every process of the tree descends.
@@ -18,7 +20,7 @@ type tree struct{ keeper *exec.Cmd }
 
 // start runs a keeper, which runs cmd, and returns the child's stderr.
 func (p *Process) start(cmd *exec.Cmd, detach bool) (*os.File, error) {
-	self, err := executable()
+	self, err := buildinfo.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find this program, to run it as a keeper: %w", err)
 	}

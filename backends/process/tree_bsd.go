@@ -10,8 +10,6 @@ import (
 	"syscall"
 )
 
-func executable() (string, error) { return os.Executable() }
-
 // becomeKeeper has nothing to set up: macOS cannot adopt orphans, so the tree is the child's process group.
 func becomeKeeper(bool) {}
 

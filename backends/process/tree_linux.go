@@ -11,9 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// executable names the running binary, even once the file has been replaced or removed.
-func executable() (string, error) { return "/proc/self/exe", nil }
-
 func becomeKeeper(detach bool) {
 	_ = os.WriteFile("/proc/self/comm", []byte("socratic-keeper"), 0) // or top would show "exe"
 	if !detach {

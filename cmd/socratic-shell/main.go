@@ -48,6 +48,7 @@ func rootCommand() *cobra.Command {
 		serveCommand(),
 		toolsCommand(),
 		callCommand(),
+		brokerCommand(),
 		slackCommand(), connectorsCommand(),
 		hookCommand(),
 		importCommand(),

@@ -36,7 +36,7 @@ func serveCommand() *cobra.Command {
 		r := newRouter(cfg, options)
 		defer r.Close()
 		go r.Watch(cmd.Context())
-		return r.Serve(cmd.Context(), *profile, os.Stdin, os.Stdout)
+		return r.Serve(cmd.Context(), router.SessionOptions{Profile: *profile}, os.Stdin, os.Stdout)
 	}
 	return cmd
 }

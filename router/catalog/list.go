@@ -83,9 +83,6 @@ func (c *Catalog) Instructions(own string) string {
 	var sections []*section
 	room := maxInstructions - len([]rune(own))
 	for _, source := range c.plan.Sources {
-		if c.plan.Verbatim {
-			return source.Tools.Instructions
-		}
 		heading := "\n\n## " + source.Def.Name + "\n"
 		if text := strings.TrimSpace(source.Tools.Instructions); text != "" && room > len(heading) {
 			sections, room = append(sections, &section{heading, []rune(text)}), room-len([]rune(heading))

@@ -1,0 +1,94 @@
+package shared
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/gofrs/flock"
+
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/home"
+)
+
+// Command is the program's command that runs a broker.
+const Command = "broker"
+
+const (
+	dialTime  = 5 * time.Second
+	retryTime = 3 * time.Millisecond
+)
+
+// Dial returns a connection to def's shared process, whose binary is program.
+func Dial(ctx context.Context, homeDir string, def *config.Backend, program string, limit int) (net.Conn, error) {
+	address, err := Address(homeDir)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	hello := Hello{Build: buildinfo.ID(), PID: os.Getpid(), Backend: forBroker(*def, program), MaxMessageSize: limit}.line()
+
+	// Of the sessions that find no broker, the one that gets this lock starts it.
+	starter := flock.New(address + ".start")
+	defer starter.Close()
+	var exited <-chan struct{}
+	return backoff.RetryWithData(func() (net.Conn, error) {
+		conn, err := greet(ctx, address, hello)
+		if err == nil {
+			return conn, nil
+		}
+		select {
+		case <-exited: // it lost the election to one that was just leaving
+			exited = nil
+		default:
+		}
+		if locked, _ := starter.TryLock(); locked && exited == nil {
+			if exited, err = start(homeDir); err != nil {
+				return nil, backoff.Permanent(err)
+			}
+		}
+		return nil, fmt.Errorf("no broker answers at %s", address)
+	}, backoff.WithContext(backoff.NewExponentialBackOff(backoff.WithInitialInterval(retryTime), backoff.WithMaxInterval(30*retryTime)), ctx))
+}
+
+func greet(ctx context.Context, address string, hello []byte) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	if _, err = conn.Write(hello); err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	if !stop() || err != nil {
+		_ = conn.Close()
+		return nil, cmp.Or(err, context.Cause(ctx))
+	}
+	return conn, nil
+}
+
+// start runs a broker that does not end with this process, and holds none of its variables, files or folders.
+func start(homeDir string) (exited <-chan struct{}, err error) {
+	program, err := buildinfo.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(program, Command)
+	cmd.Args[0], cmd.Dir, cmd.Env, cmd.SysProcAttr = buildinfo.Name, homeDir, append(systemEnviron(), home.Variable+"="+homeDir), detached()
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("starting the broker: %w", err)
+	}
+	done := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // a broker that fails shows by not answering
+		close(done)
+	}()
+	return done, nil
+}

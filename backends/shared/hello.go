@@ -1,0 +1,57 @@
+package shared
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/socket"
+)
+
+// Hello says which backend a session wants. It is complete: the broker's own environment and directory count for nothing.
+type Hello struct {
+	Build          string
+	PID            int // the session's process
+	Backend        *config.Backend
+	MaxMessageSize int
+}
+
+// Welcome is the byte by which the broker takes a connection. One that is leaving closes it instead.
+const Welcome = '\n'
+
+// forBroker returns a definition without what each session applies for itself, so that entries which differ only in
+// that still share a process.
+func forBroker(def config.Backend, program string) *config.Backend {
+	def.Binary = program
+	def.Prefix, def.Filter, def.Pin, def.CacheTTL, def.MaxResultSize = "", config.Filter{}, false, 0, 0
+	def.Timeout = 365 * 24 * time.Hour // the session cancels a call that outlasts its own
+	return &def
+}
+
+// Key is equal for two Hellos that one process may serve.
+// Ordinary variables are left out: AI tools differ in which of them they pass on, and the first session's are as good as any.
+func (h *Hello) Key() [sha256.Size]byte {
+	def := *h.Backend
+	def.Secrets = nil
+	def.Environ = slices.DeleteFunc(slices.Clone(def.Environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return config.IsOrdinary(name)
+	})
+	return sha256.Sum256(Hello{Backend: &def, MaxMessageSize: h.MaxMessageSize}.line())
+}
+
+// Address returns the path of the broker's socket. It has the build in its name, so an upgrade starts a broker of its own.
+func Address(home string) (string, error) {
+	dir, err := socket.Dir(home)
+	return filepath.Join(dir, "broker-"+buildinfo.ID()), err
+}
+
+func (h Hello) line() []byte {
+	line, _ := json.Marshal(h) // it is plain data
+	return append(line, '\n')
+}
