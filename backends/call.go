@@ -74,7 +74,9 @@ func (b *Backend) admit(c *Call, now time.Time) error {
 		return b.failure(errClosed)
 	case b.fuse.isOpen():
 		return b.stillFailing()
-	case b.backlog >= maxBacklog, b.def.MaxConcurrent > 0 && len(b.waiting) >= maxQueue:
+	case b.def.MaxConcurrent > 0 && len(b.waiting) >= maxQueue:
+		return b.failure(fmt.Errorf("%d calls already wait behind its max_concurrent of %d; try again when some have ended", len(b.waiting), b.def.MaxConcurrent))
+	case b.backlog >= maxBacklog:
 		return b.failure(fmt.Errorf("%d calls already wait for it; try again when some have ended", len(b.waiting)))
 	case b.rate != nil && !b.rate.AllowN(now, 1):
 		wait := time.Duration((1 - b.rate.TokensAt(now)) / float64(b.rate.Limit()) * float64(time.Second))

@@ -31,7 +31,7 @@ type logFile struct {
 	mask func(string) string
 
 	mu   sync.Mutex
-	line []byte // the unfinished line of stderr, cut short
+	line []byte // the unfinished line of stderr, less its middle if it is long
 	tail string // the end of this run's stderr
 }
 
@@ -45,8 +45,11 @@ func (l *logFile) Write(data []byte) (int, error) {
 	defer l.mu.Unlock()
 	var lines []byte
 	for piece := range bytes.Lines(data) {
-		// More is kept than will be shown, so that a secret which crosses the cut is still whole when it is masked.
-		l.line = append(l.line, piece[:min(len(piece), 4*maxLineSize-len(l.line))]...)
+		// More is kept than will be shown, so that a secret which crosses a cut is still whole when it is masked.
+		const kept = 4 * maxLineSize
+		if l.line = append(l.line, piece...); len(l.line) > 2*kept {
+			l.line = append(l.line[:kept], l.line[len(l.line)-kept:]...)
+		}
 		if piece[len(piece)-1] == '\n' {
 			lines = append(append(lines, bytes.TrimRight(l.line, "\r\n")...), '\n')
 			l.line = l.line[:0]
@@ -61,12 +64,12 @@ func (l *logFile) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// clean masks text and shortens its lines.
+// clean masks text and cuts the middle out of long lines: after a progress bar, the error is at the end.
 func (l *logFile) clean(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(l.mask(text)) {
 		if len(line) > maxLineSize {
-			line = line[:maxLineSize] + "…\n"
+			line = line[:maxLineSize/2] + "…" + line[len(line)-maxLineSize/2:]
 		}
 		out.WriteString(line)
 	}

@@ -3,9 +3,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
@@ -45,6 +47,7 @@ thinking = { binary = "mcp-server-sequential-thinking" }
 	for name, sent := range direct.Tools() {
 		equal(t, name, decode(t, routed["files__"+name], "name"), decode(t, sent, "name", "execution"))
 	}
+	must(t, direct.Process.Kill()) // it would wait a minute for its roots
 	first.Close()
 
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
@@ -87,11 +90,15 @@ func TestRealToolSetsPassThrough(t *testing.T) {
 			}
 			for i, s := range sent {
 				got := listed[raw(fmt.Sprint(i))]
+				if s.Definition.Get("_meta", "ui", "visibility") == `["app"]` {
+					equal(t, "a tool for a page only", got, "")
+					continue
+				}
 				if got == "" {
 					t.Errorf("not listed: %.300s", s.Definition)
 					continue
 				}
-				equal(t, s.Name, withItems(decode(t, got, "name")), withItems(decode(t, s.Definition, "name")))
+				equal(t, s.Name, repaired(decode(t, got, "name")), repaired(decode(t, s.Definition, "name")))
 			}
 		})
 	}
@@ -123,19 +130,22 @@ func readToolSet(t *testing.T, path string) []tool {
 	return tools
 }
 
-// withItems gives every array schema the "items" that one AI tool demands, the only repair that these sets may need.
-func withItems(value any) any {
+// repaired makes the only repairs that these sets may need: it gives each array its "items", and drops null hints.
+func repaired(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		if v["type"] == "array" && v["items"] == nil {
 			v["items"] = map[string]any{}
 		}
+		if hints, ok := v["annotations"].(map[string]any); ok {
+			maps.DeleteFunc(hints, func(key string, hint any) bool { return hint == nil && (key == "title" || strings.HasSuffix(key, "Hint")) })
+		}
 		for _, member := range v {
-			withItems(member)
+			repaired(member)
 		}
 	case []any:
 		for _, item := range v {
-			withItems(item)
+			repaired(item)
 		}
 	}
 	return value

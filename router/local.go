@@ -28,7 +28,20 @@ func (s *Session) Catalog(ctx context.Context) *catalog.Catalog {
 	for _, w := range waits {
 		await(ctx, []wait{{done: w.done}})
 	}
+	await(ctx, s.refreshes())
 	return s.view().Catalog
+}
+
+// refreshes returns the readings of old lists that are under way. A command, unlike a client, cannot be told of them later.
+func (s *Session) refreshes() (waits []wait) {
+	s.router.mu.Lock()
+	defer s.router.mu.Unlock()
+	for _, slot := range s.slots {
+		if d := slot.source.discovery; d != nil {
+			waits = append(waits, wait{d.read[catalog.ToolsHalf], d.began.Add(listWait)})
+		}
+	}
+	return waits
 }
 
 // Tool returns the tool of a listed name, or nil, without waiting for any discovery.

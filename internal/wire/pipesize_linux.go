@@ -8,9 +8,13 @@ func widen(stream any) {
 	control(stream, func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
 }
 
-// unread returns how many bytes lie in a pipe that its reader has not taken, even if that reader is dead.
+// unread returns how many bytes lie in a pipe that has no reader left. One that lives may yet take them, and act.
 func unread(stream any) (n int64) {
 	control(stream, func(fd uintptr) {
+		state := []unix.PollFd{{Fd: int32(fd)}}
+		if _, err := unix.Poll(state, 0); err != nil || state[0].Revents&unix.POLLERR == 0 {
+			return
+		}
 		if _, err := unix.FcntlInt(fd, unix.F_GETPIPE_SZ, 0); err == nil { // on a socket, the count is of the other direction
 			count, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)
 			n = int64(count)
