@@ -11,8 +11,6 @@ import (
 	"syscall"
 
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
-
-	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 )
 
 // tree is the keeper, from which every process of the tree descends.
