@@ -17,6 +17,7 @@ func TestCommands(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			t := env.T().(testing.TB)
 			alpha := mcptest.NewBackend(t, script{Tools: []tool{
 				{Name: "echo"},
 				{Definition: `{"name":"brew","description":"Make a pot of tea.","inputSchema":{"type":"object"}}`, Steps: []step{{Text: "Tea is ready."}}},
