@@ -38,7 +38,7 @@ func (s *Session) refreshes() (waits []wait) {
 	defer s.router.mu.Unlock()
 	for _, slot := range s.slots {
 		if d := slot.source.discovery; d != nil {
-			waits = append(waits, wait{d.read[catalog.ToolsHalf], d.began.Add(listWait)})
+			waits = append(waits, wait{d.read[catalog.ToolsHalf].opened, d.began.Add(listWait)})
 		}
 	}
 	return waits
