@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 )
@@ -102,4 +105,22 @@ func TestFourFirstRunsAtOnce(t *testing.T) {
 	starts := len(alpha.Starts()) + len(beta.Starts())
 	equal(t, "tools in the next session", len(h.Connect().Tools()), 4)
 	equal(t, "starts", len(alpha.Starts())+len(beta.Starts()), starts)
+}
+
+func TestWeekOldListIsRefreshedInTheBackground(t *testing.T) {
+	t.Parallel()
+	b := healthy(t)
+	h := prime(t, mcptest.NewHome(t, b.Entry("alpha")), b)
+	for _, path := range written(t, h) {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		aged := fmt.Appendf(nil, `"time":%q`, time.Now().AddDate(0, 0, -8).Format(time.RFC3339))
+		must(t, os.WriteFile(path, regexp.MustCompile(`"time":"[^"]*"`).ReplaceAll(text, aged), 0o600))
+	}
+	b.Rewrite(script{Tools: mcptest.Named("new"), OnStart: []step{{Await: "listed"}}})
+	c := h.Connect()
+	lists(t, c, "alpha__look", "alpha__work")
+	b.Open("listed")
+	awaitList(t, c, 0, "alpha__new")
+	awaitStopped(t, b)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -30,4 +31,12 @@ func TestCommands(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+func TestCallStartsOnlyItsOwnBackend(t *testing.T) {
+	t.Parallel()
+	beta := healthy(t)
+	h := mcptest.NewHome(t, healthy(t).Entry("alpha"), beta.Entry("beta"))
+	holds(t, h.Run("call", "alpha__work", string(mcptest.Do(step{Sleep: 300 * time.Millisecond, Text: "done"}))), "done")
+	equal(t, "starts of the other", len(beta.Starts()), 0)
 }
