@@ -149,7 +149,10 @@ const announceWait = 1500 * time.Millisecond
 func (s *Session) announce() {
 	r := s.router
 	r.mu.Lock()
-	waits := s.discoverAll(catalog.ToolsHalf)
+	var waits []wait
+	if s.opened {
+		waits = s.discoverAll(catalog.ToolsHalf)
+	}
 	r.mu.Unlock()
 	ctx, cancel := context.WithTimeout(s.ctx, announceWait)
 	defer cancel()
