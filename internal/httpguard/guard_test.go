@@ -142,7 +142,7 @@ func TestServeFinishesCallsAndEndsStreams(t *testing.T) {
 			} else {
 				<-finish
 			}
-			io.WriteString(w, r.Method)
+			_, _ = io.WriteString(w, r.Method)
 		}), time.Hour)
 	}()
 	answers := make(chan string, 2)

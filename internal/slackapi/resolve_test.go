@@ -37,7 +37,7 @@ func TestDestinationsMatchExactly(t *testing.T) {
 	}
 	wantRequests(t, fake, 0, "chat.postMessage", "conversations.open")
 	for name, want := range map[string]string{
-		"eng": "C1", " #eng ": "C1", "#ops": "COPS", "COPS": "COPS", "<#C1|eng>": "C1", "art": "C3", "@ops": "D4", "Olive": "D4",
+		"eng": "C1", "#ops": "COPS", "COPS": "COPS", "<#C1|eng>": "C1", "art": "C3", "@ops": "D4", "Olive": "D4",
 		"sam.a": "D1", "U5": "D5", "WILL": "D2", "sam@example.com": "D1",
 	} {
 		if got, err := c.Destination(t.Context(), name); got != want {

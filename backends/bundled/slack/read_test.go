@@ -78,7 +78,7 @@ func TestReadingAPersonListsNobody(t *testing.T) {
 	for _, name := range []string{"Bobby", "@bob", bob, "D0BOB"} {
 		s.call(toolCatchUp, catchUpArgs{Channel: name}).has("DM with Bobby", "from the real one")
 	}
-	s.fail(toolCatchUp, catchUpArgs{Channel: "bob"}).has("ambiguous", "@bob", "@rob")
+	s.fail(toolCatchUp, catchUpArgs{Channel: "bob"}).has("ambiguous", "@rob", "@bob")
 	s.fail(toolCatchUp, catchUpArgs{Channel: "@ann"}).has("there is a DM")
 	wantRequests(t, fake, 0, "users.list", "conversations.open")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 	"github.com/socratic-shell/socratic-shell/internal/slacktest"
 )
 
@@ -101,7 +102,10 @@ func TestAutoMarkStopsAtWhatWasShownWhole(t *testing.T) {
 	if eng, big := fake.LastRead("C0ENG"), fake.LastRead("C0BIG"); eng != ago(1) || big != ago(600) {
 		t.Errorf("marked up to %s and %s", eng, big)
 	}
-	for tool := range s.Tools(t.Context(), nil) {
+	for tool, err := range s.Tools(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if tool.Name == toolUnreads && tool.Annotations.ReadOnlyHint {
 			t.Error("a tool that marks says that it only reads")
 		}
@@ -114,31 +118,38 @@ func TestWhatCannotBeCheckedIsSaid(t *testing.T) {
 	fake.AddChannels(channel{ID: "G0", Name: "secret", Private: true}, channel{ID: "D0", User: ann})
 	fill(fake, "C0ENG", "news", 1)
 	fill(fake, "D0", "private", 1)
+	fake.Next("conversations.info", slacktest.Error("blip"), slacktest.Error("blip"), slacktest.Error("blip"))
+	connect(t, fake.URL).call(toolUnreads, nil).has("There may be unread", "checked 0 of 3", "blip")
 	fake.RemoveScopes("groups:read", "im:history", "search:read", "users:read")
 	connect(t, fake.URL).call(toolUnreads, nil).has("incomplete: checked 1 of 2", "news 1.", "private channels", "groups:read", "im:history", "search:read", "users:read")
 }
 
-func TestARateLimitCutsTheScanAndTheNextGoesOn(t *testing.T) {
+func TestARateLimitCutsTheScan(t *testing.T) {
 	t.Parallel()
-	fake := acme(t)
-	for i := range 40 {
-		fake.AddChannels(channel{ID: fmt.Sprint("C", i), Name: fmt.Sprint("c", i)})
-	}
-	fake.Next("conversations.info", append(make([]any, 20), slacktest.RateLimit("60"))...)
-	connect(t, fake.URL).call(toolUnreads, nil).has("incomplete: checked 2", "#c", "ask again in 60 seconds", "→ check-unreads {}")
-
-	fake = acme(t)
-	for i := range 40 {
-		fake.AddChannels(channel{ID: fmt.Sprint("C", i), Name: fmt.Sprint("c", i)})
-	}
-	fill(fake, "C39", "news", 1)
-	s := connect(t, fake.URL)
-	for _, want := range []string{"may be unread", "news 1."} {
-		fake.Next("conversations.info", make([]any, 25)...)
-		for range 16 {
-			fake.Next("conversations.info", slacktest.Error("over_quota"))
+	fake := busy(t)
+	fake.Handle("conversations.info", func(r slacktest.Request) any {
+		if strings.HasPrefix(r.Args.Get("channel"), "C") {
+			return slacktest.RateLimit("60")
 		}
-		s.call(toolUnreads, nil).has(want, "over_quota")
+		return fake.Builtin(r)
+	})
+	connect(t, fake.URL).call(toolUnreads, nil).has("incomplete: checked", "of 45", "DM with person", "#channel-", "others", "ask again in", "→ check-unreads {}")
+	if n := len(fake.Requests("conversations.info")); n > 15+slackapi.Parallel {
+		t.Errorf("%d requests: the limit did not hold them", n)
+	}
+}
+
+func TestTheNextScanStartsWithWhatWasMissed(t *testing.T) {
+	t.Parallel()
+	fake := busy(t)
+	fake.RemoveScopes("channels:history")
+	s := connect(t, fake.URL)
+	for _, want := range []string{"D", "C"} {
+		before := len(fake.Requests("conversations.info"))
+		s.call(toolUnreads, nil).has("checked 15 of 45")
+		if first := fake.Requests("conversations.info")[before].Args.Get("channel"); !strings.HasPrefix(first, want) {
+			t.Errorf("started with %s", first)
+		}
 	}
 }
 
