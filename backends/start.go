@@ -160,6 +160,9 @@ func (r *run) greet(ctx context.Context, era wire.Revision, client *wire.Client,
 			wire.Field("capabilities", client.Capabilities), wire.Field("clientInfo", info))
 	}
 	reply, err := r.request(ctx, request)
+	if namesAsSupported(err, era) { // as one replica may say while a server is being upgraded
+		reply, err = r.request(ctx, request)
+	}
 	if err != nil {
 		return err
 	}
@@ -186,6 +189,14 @@ func (r *run) greet(ctx context.Context, era wire.Revision, client *wire.Client,
 		}
 	})
 	return nil
+}
+
+// namesAsSupported reports whether err refuses a request's revision, yet lists this one as supported.
+func namesAsSupported(err error, revision wire.Revision) bool {
+	var supported []wire.Revision
+	refusal, ok := errors.AsType[*wire.Error](err)
+	return ok && refusal.Code == wire.CodeBadRevision &&
+		wire.Unmarshal(wire.Path(refusal.Data, "supported"), &supported) == nil && slices.Contains(supported, revision)
 }
 
 func (r *run) announcesChanges() bool {
