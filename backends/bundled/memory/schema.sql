@@ -27,6 +27,7 @@ CREATE INDEX notes_by_standing ON notes (owner, standing);
 CREATE VIRTUAL TABLE postings USING fts5 (
   terms, content=notes, content_rowid=seq, detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
+INSERT INTO postings (postings, rank) VALUES ('secure-delete', 1); -- a forgotten note leaves no words behind
 
 -- How many notes hold each term. FTS5 can tell that only by counting them.
 CREATE TABLE frequencies (
