@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -81,8 +83,14 @@ func memoryPrintCommand(name, short string, write func(io.Writer, []memory.Note)
 }
 
 func listNotes(w io.Writer, notes []memory.Note) error {
+	inert := func(r rune) rune { // a model wrote the notes, and must not steer the terminal
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}
 	for _, note := range notes {
-		if _, err := fmt.Fprintln(w, note); err != nil {
+		if _, err := fmt.Fprintln(w, strings.Map(inert, note.String())); err != nil {
 			return err
 		}
 	}

@@ -64,8 +64,8 @@ func (n Note) tidied() (Note, error) {
 	if n.Scope == "" {
 		n.Scope = ScopeProject
 	}
-	if n.Recorded.IsZero() {
-		n.Recorded = time.Now()
+	if now := time.Now(); n.Recorded.Unix() <= 0 || n.Recorded.After(now) {
+		n.Recorded = now
 	}
 	n.Recorded = n.Recorded.UTC().Truncate(time.Second)
 	n.Uses = max(n.Uses, 0)

@@ -70,9 +70,9 @@ func TestCarryingNotes(t *testing.T) {
 	other := t.TempDir()
 	here := open(t, from.Dir, from.Work)
 	record(t, here, Note{Content: "two\nlines <&>", Tags: []string{"pinned"}, Uses: 3, Recorded: time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)})
-	record(t, here, Note{Content: "mine", Scope: ScopeUser})
+	record(t, here, Note{Content: "mine \x1b[2J", Scope: ScopeUser})
 	record(t, open(t, from.Dir, other), Note{Content: "elsewhere"})
-	if list := from.Run("memory", "list"); !strings.HasPrefix(list, "- two\n  lines <&> (id ") || strings.Contains(list, "elsewhere") {
+	if list := from.Run("memory", "list"); !strings.HasPrefix(list, "- two\n  lines <&> (id ") || strings.Contains(list, "elsewhere") || strings.Contains(list, "\x1b") {
 		t.Errorf("list printed:\n%s", list)
 	}
 
@@ -95,9 +95,19 @@ func TestCarryingNotes(t *testing.T) {
 	}
 }
 
+func TestImportingAnArrayMergesTags(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t, "one")
+	notes := must(Decode([]byte(`[{"content": "one", "tags": ["first"]}, {"content": "two"}]` + "\n")))
+	if added := must(store.Import(t.Context(), notes)); added != 1 {
+		t.Errorf("%d were new", added)
+	}
+	wantNotes(t, "by the new tag", must(store.Search(t.Context(), "first", 5)), "one")
+}
+
 func TestDecodeNamesTheFaultyLine(t *testing.T) {
 	t.Parallel()
-	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, `{"content": "x", "scope": "team"}`} {
+	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, "{\"content\": \"caf\xe9\"}", `{"content": "x", "scope": "team"}`} {
 		notes, err := Decode([]byte(`{"content": "fine"}` + "\n\n" + bad))
 		if notes != nil || err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
 			t.Errorf("%s: got %v, %v", bad, notes, err)

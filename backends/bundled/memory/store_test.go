@@ -71,6 +71,18 @@ func TestTheSameNoteIsKeptOnce(t *testing.T) {
 	wantNotes(t, "by a tag", must(store.Search(t.Context(), "towns", 5)), "Café opens at nine")
 }
 
+func TestAForgottenNoteLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t, "the password is xyzzy123", "another note")
+	if _, found, err := store.Forget(t.Context(), idOf("the password is xyzzy123")); !found || err != nil {
+		t.Fatal(found, err)
+	}
+	store.Close()
+	if bytes.Contains(must(os.ReadFile(store.path)), []byte("yzzy123")) {
+		t.Error("the file still holds it")
+	}
+}
+
 func TestReadingMakesNoFile(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()

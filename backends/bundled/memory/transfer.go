@@ -5,9 +5,11 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 )
 
 // MaxImport is the size of the largest file of notes that is read.
@@ -28,28 +30,36 @@ func Encode(w io.Writer, notes []Note) error {
 	return nil
 }
 
-// Decode reads what Encode wrote, however it was laid out since. An error names the line of the faulty note.
+// Decode reads what Encode wrote, however it was laid out since, or the same notes as one array.
+// An error names the line of the faulty note.
 func Decode(text []byte) ([]Note, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // a field of a newer release must not be lost in silence
+	rest := func() []byte { return bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n") }
+	end := ""
+	if bytes.HasPrefix(rest(), []byte("[")) {
+		_, _ = decoder.Token() // that bracket
+		end = "]"
+	}
 	var notes []Note
-	for {
-		rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n")
-		if len(rest) == 0 {
-			return notes, nil
-		}
+	for string(bytes.TrimSpace(rest())) != end {
+		start := len(text) - len(rest())
 		var note Note
 		err := decoder.Decode(&note)
-		if err != nil {
-			err = fmt.Errorf(`not a note such as {"content": "…"}, which is what memory export writes: %w`, err)
-		} else {
+		switch {
+		case err != nil:
+			err = fmt.Errorf(`%w; a note is an object like {"content": "…"}, as memory export writes it`, err)
+		case !utf8.Valid(text[start:decoder.InputOffset()]):
+			err = errors.New("the text is not UTF-8; save the file as that")
+		default:
 			note, err = note.tidied()
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:len(text)-len(rest)], []byte("\n")), err)
+			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:start], []byte("\n")), err)
 		}
 		notes = append(notes, note)
 	}
+	return notes, nil
 }
 
 // Import stores decoded notes, and returns how many were new. One that its owner holds already only gains tags, so an
@@ -83,6 +93,7 @@ func (s *Store) merge(ctx context.Context, tx *sql.Tx, notes []Note) (added int,
 		fresh = append(fresh, note)
 	}
 
+	added = len(fresh)
 	var old []row
 	for owner, ids := range ids {
 		rows, err := selectRows(ctx, tx, "WHERE path = ? AND notes.id IN (SELECT value FROM json_each(?))", owner, jsonText(ids))
@@ -90,11 +101,16 @@ func (s *Store) merge(ctx context.Context, tx *sql.Tx, notes []Note) (added int,
 			return 0, err
 		}
 		for _, r := range rows {
-			place := places[key{owner, r.ID}]
+			note := &fresh[places[key{owner, r.ID}]]
 			r.Project = owner
-			fresh[place] = r.joined(fresh[place])
+			if *note = r.joined(*note); len(note.Tags) == len(r.Tags) && note.Uses == r.Uses {
+				note.ID = "" // it brings nothing new
+			} else {
+				old = append(old, r)
+			}
 		}
-		old = append(old, rows...)
+		added -= len(rows)
 	}
-	return len(fresh) - len(old), s.replace(ctx, tx, old, fresh)
+	fresh = slices.DeleteFunc(fresh, func(note Note) bool { return note.ID == "" })
+	return added, s.replace(ctx, tx, old, fresh)
 }
