@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
-	"github.com/socratic-shell/socratic-shell/router"
 )
 
 func addCommand() *cobra.Command {
@@ -79,30 +77,15 @@ func tryBackend(ctx context.Context, out io.Writer, source config.Source, name s
 		return err
 	}
 	def, err := cfg.Find(name)
-	if err == nil {
-		err = def.Err
-	}
-	if err == nil && def.Binary != "" {
-		_, err = def.LookPath()
-	}
 	if err != nil {
 		return err
 	}
-	only := *cfg
-	only.Backends, only.Warnings = []*config.Backend{def}, nil
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %v; a first download may take longer", patience))
 	defer cancel()
-	return withSession(&only, "", func(session *router.Session) error {
-		tools := session.Catalog(ctx).Tools()
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		for _, backend := range session.Status().Backends {
-			if backend.Error != "" {
-				return errors.New(backend.Error)
-			}
-		}
-		fmt.Fprintf(out, "It offers %s.\n", english.Plural(len(tools), "tool", ""))
-		return printTools(out, tools)
-	})
+	tools, err := listBackend(ctx, cfg, def)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "It offers %s.\n", english.Plural(len(tools), "tool", ""))
+	return printTools(out, tools)
 }

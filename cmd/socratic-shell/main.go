@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
 	root.AddCommand(
 		serveCommand(),
+		setupCommand(),
 		toolsCommand(),
 		callCommand(),
 		brokerCommand(),

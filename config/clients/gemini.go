@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -63,8 +64,8 @@ func geminiRules(s System, all files, sc *scope, server string) []rule {
 			if filepath.Dir(path) == admin {
 				r.rank, r.twin = r.rank+geminiAdmin, nil
 			}
-			for _, pattern := range geminiPatterns(policy) {
-				rules = append(rules, r.rulesFor(pattern, "mcp_", geminiPrefix(server))...)
+			for _, pattern := range geminiPatterns(policy, server) {
+				rules = append(rules, r.forGemini(pattern, server)...)
 			}
 		}
 	}
@@ -73,40 +74,49 @@ func geminiRules(s System, all files, sc *scope, server string) []rule {
 
 func geminiPrefix(server string) string { return "mcp_" + strings.ReplaceAll(server, " ", "_") + "_" }
 
-// geminiPatterns returns the full tool names that a policy is about.
-func geminiPatterns(policy map[string]any) []string {
+// forGemini is rulesFor for a tool name of Gemini CLI, where * stands only for a whole server or a whole tool.
+func (r rule) forGemini(pattern, server string) []rule {
+	prefix := geminiPrefix(server)
+	if tool, anyServer := strings.CutPrefix(pattern, "mcp_*_"); anyServer {
+		pattern = prefix + tool
+	}
+	if isGlob(pattern) && !slices.Contains([]string{"*", "mcp_*", prefix + "*"}, pattern) {
+		return nil
+	}
+	return r.rulesFor(pattern, "mcp_", prefix)
+}
+
+// geminiPatterns returns the full tool names that a policy is about, unless it is about another server.
+func geminiPatterns(policy map[string]any, server string) (patterns []string) {
 	tools, ok := policy["toolName"].([]any)
 	if !ok {
 		tools = []any{policy["toolName"]}
 	}
-	var patterns []string
 	for _, tool := range tools {
-		pattern, ok := tool.(string)
-		server, named := policy["mcpName"].(string)
-		switch {
-		case named && !ok:
-			pattern = "*"
-			fallthrough
-		case named:
-			pattern = strings.Replace(geminiPrefix(server)+pattern, "*_*", "*", 1)
+		name, _ := tool.(string)
+		switch about := policy["mcpName"]; {
+		case about == nil:
+			patterns = append(patterns, name)
+		case about == "*" && cmp.Or(name, "*") == "*":
+			patterns = append(patterns, "mcp_*")
+		case about == "*" || about == server:
+			patterns = append(patterns, geminiPrefix(server)+cmp.Or(name, "*"))
 		}
-		patterns = append(patterns, pattern)
 	}
 	return patterns
 }
 
 // geminiListRules reads the lists of tool names in a settings file.
 func geminiListRules(settings *file, server string) (rules []rule) {
+	ranks := []int{allow: 300, ask: 350, deny: 400}
 	for d, key := range []string{allow: "allowed", ask: "confirmationRequired", deny: "exclude"} {
 		list := settings.at("tools", key)
-		r := rule{decision: decision(d), rank: 300 + 50*d, twin: func(entry, listed string) { list.add(geminiPrefix(entry) + listed) }}
+		r := rule{decision: decision(d), rank: ranks[d], twin: func(entry, listed string) { list.add(geminiPrefix(entry) + listed) }}
 		for _, pattern := range read[[]string](list) {
-			rules = append(rules, r.rulesFor(pattern, "mcp_", geminiPrefix(server))...)
-			if r.decision == deny && !strings.HasPrefix(pattern, "mcp_") { // the spellings of older releases
-				if tool, ok := strings.CutPrefix(pattern, server+"__"); ok {
-					rules = append(rules, r.rulesFor(geminiPrefix(server)+tool, "mcp_", geminiPrefix(server))...)
-				}
+			if tool, ok := strings.CutPrefix(pattern, server+"__"); ok && r.decision == deny { // as older releases spell it
+				pattern = geminiPrefix(server) + tool
 			}
+			rules = append(rules, r.forGemini(pattern, server)...)
 		}
 	}
 	return rules

@@ -36,8 +36,8 @@ func Import(path string, text []byte, dir string) (backends map[string]config.En
 	var servers []*server
 	for _, list := range serverLists(f) {
 		servers = append(servers, readServers(list.node, list.dialect)...)
-		if repeated := len(f.doc.Keys(list.path...)) - len(list.keys()); repeated > 0 {
-			note("%d entries are left out, because a later one has the same name", repeated)
+		if len(f.doc.Keys(list.path...)) > len(list.keys()) {
+			note("a name is used twice; the later entry counts")
 		}
 		if list.dialect == geminiDialect {
 			applyGeminiSwitches(files{}, f, servers)
@@ -66,7 +66,7 @@ func Import(path string, text []byte, dir string) (backends map[string]config.En
 			note("%q is left out: %w", s.name, s.err)
 		default:
 			if _, ok := backends[s.name]; ok {
-				note("%q is defined twice; the one under %s counts", s.name, strings.Join(s.node.path[:len(s.node.path)-1], "."))
+				note("%q is defined twice; the project's, or else the later one, counts", s.name)
 			}
 			backends[s.name] = s.entry
 			for _, lost := range s.lost {

@@ -39,6 +39,8 @@ func (p *planner) ownObstacle(sc *scope, s *server) string {
 		return s.err.Error()
 	case !s.enabled():
 		return "it is switched off"
+	case p.listings[launchOf(s.entry)].lacks != "":
+		return "it needs " + p.listings[launchOf(s.entry)].lacks + ", which the router would keep for another backend; name that in its env"
 	case s.entry.URL == "":
 		return ""
 	case p.listings[launchOf(s.entry)].NeedsLogin:

@@ -98,6 +98,9 @@ func cursorFileRules(editor, cli *file, server string) (rules []rule) {
 		}}
 		for _, item := range read[[]string](list.node) {
 			if pattern, ok := strings.CutPrefix(strings.TrimSuffix(item, list.close), list.open); ok {
+				if tool, anyServer := strings.CutPrefix(pattern, "*:"); anyServer && tool != "*" {
+					pattern = server + ":" + tool
+				}
 				rules = append(rules, r.rulesFor(strings.Replace(pattern, "*:*", "*", 1), "", server+":")...)
 			}
 		}

@@ -8,15 +8,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
 // A Plan is a set of changes to files, and what there is to say about them.
 type Plan struct {
 	Notes []string // what happens, and why
-	ToDo  []string // what is left for the user
 
 	system  System
+	todos   []string
+	restart []string // the AI tools whose files change
 	changes []change // in the order of writing
 	faults  []error  // of the AI tools that had to be left out
 
@@ -35,12 +38,13 @@ type change struct {
 func (p *Plan) add(c change) { p.changes = append(p.changes, c) }
 
 // addFile adds a file's edits, and reports whether it had any.
-func (p *Plan) addFile(f *file, client string) bool {
+func (p *Plan) addFile(f *file, c *client) bool {
 	after := f.bytes()
 	if bytes.Equal(after, f.raw) {
 		return false
 	}
-	p.add(change{path: f.path, before: f.raw, after: after, client: client})
+	p.add(change{path: f.path, before: f.raw, after: after, client: c.id})
+	p.restart = append(p.restart, c.title)
 	return true
 }
 
@@ -49,7 +53,15 @@ func (p *Plan) note(format string, args ...any) {
 }
 
 func (p *Plan) todo(format string, args ...any) {
-	p.ToDo = distinct(append(p.ToDo, fmt.Sprintf(format, args...)))
+	p.todos = distinct(append(p.todos, fmt.Sprintf(format, args...)))
+}
+
+// ToDo returns what is left for the user, once the changes are made.
+func (p *Plan) ToDo() []string {
+	if len(p.restart) == 0 {
+		return p.todos
+	}
+	return append([]string{"Restart " + english.WordSeries(distinct(p.restart), "and") + "."}, p.todos...)
 }
 
 func (p *Plan) installHooks(c *client, f *file, program string) {

@@ -184,13 +184,10 @@ func (p *planner) rewrite(v *visit, result *config.Config, entries map[string]co
 	paths := slices.DeleteFunc(sortedKeys(v.files), func(path string) bool { return path == top.list.file.path })
 	changed := false
 	for _, path := range append(paths, top.list.file.path) {
-		changed = p.plan.addFile(v.files[path], top.id) || changed
+		changed = p.plan.addFile(v.files[path], top.client) || changed
 	}
 	if changed && !v.chosen {
 		p.plan.note("%s: its entry gets a profile, so that it does not gain the other tools' servers", top.title)
-	}
-	if changed {
-		p.plan.todo("%s: restart it.", top.title)
 	}
 }
 

@@ -88,9 +88,7 @@ func (s System) planProject(root string, only []string) (*Plan, error) {
 			return nil, err
 		}
 		for _, path := range sortedKeys(all) {
-			if plan.addFile(all[path], c.id) {
-				plan.todo("%s: restart it, and approve the project's server and hooks if it asks.", c.title)
-			}
+			plan.addFile(all[path], c)
 		}
 	}
 	if program != buildinfo.Name && len(plan.changes) > 0 {

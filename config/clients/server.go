@@ -119,7 +119,7 @@ func (s *server) parse(raw json.RawMessage) error {
 		if target := f.target(key); target == nil {
 			s.passOver(key, members[key])
 		} else if json.Unmarshal(members[key], target) != nil {
-			return fmt.Errorf("its %s has a value of the wrong type", key)
+			return fmt.Errorf("the value of its key %q is of the wrong type", key)
 		}
 	}
 	if err := s.parseCommand(&f); err != nil {

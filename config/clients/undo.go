@@ -114,6 +114,9 @@ func (c change) revert(current []byte) ([]byte, error) {
 	parse := func(raw []byte) *file { return parseFile(c.path, raw, c.isTOML()) }
 	f := parse(current)
 	c.revertValue(parse(original).at(), parse(c.after).at(), f.at())
+	if version := parse(c.after).at("version"); version.exists() && f.at("hooks").exists() && !f.at("version").exists() {
+		f.at("version").set(version.raw()) // Cursor needs it for the hooks that the user has added
+	}
 	byValue := f.bytes()
 	if f.err != nil {
 		return nil, errors.Unwrap(f.err)

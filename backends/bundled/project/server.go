@@ -49,7 +49,7 @@ func newServer(system func() (clients.System, error)) *mcp.Server {
 		if err != nil {
 			return result{}, err
 		}
-		r := result{Files: plan.Files(), Diff: plan.Diff(), Notes: append(plan.Notes, plan.ToDo...)}
+		r := result{Files: plan.Files(), Diff: plan.Diff(), Notes: append(plan.Notes, plan.ToDo()...)}
 		switch {
 		case len(r.Files) == 0:
 			r.Message = "The project is set up; there is nothing to change."
