@@ -48,7 +48,7 @@ func (sl *slot) Ask(q *backends.Question, caller backends.Caller) {
 func (sl *slot) restate(question *wire.Message, client *wire.Client) *wire.Message {
 	m := question.Clone()
 	name := sl.name
-	if sl.session.router.common != nil {
+	if sl.session.router.common != nil && !client.Revision.IsModern() {
 		name = "" // the session at the other end adds it
 	}
 	wire.QuestionFor(client.Revision, m, name)
