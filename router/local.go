@@ -44,8 +44,14 @@ func (s *Session) refreshes() (waits []wait) {
 	return waits
 }
 
-// Tool returns the tool of a listed name, or nil, without waiting for any discovery.
-func (s *Session) Tool(name string) *catalog.Entry { return s.view().Tool(name) }
+// Tool returns the tool of a listed name, or nil. For a name that is not listed yet, it waits as a call would.
+func (s *Session) Tool(ctx context.Context, name string) *catalog.Entry {
+	if tool := s.view().Tool(name); tool != nil {
+		return tool
+	}
+	await(ctx, s.waitsFor(name))
+	return s.view().Tool(name)
+}
 
 // ToolResult is what a tool has answered.
 type ToolResult struct {

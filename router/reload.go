@@ -58,7 +58,21 @@ func (r *Router) Apply(cfg *config.Config) {
 			src.drop(then)
 		}
 		r.refresh(then)
+		if r.reloaded != nil {
+			close(r.reloaded)
+			r.reloaded = nil
+		}
 	})
+}
+
+// Reloaded returns a channel that is closed when another config is in force.
+func (r *Router) Reloaded() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.reloaded == nil {
+		r.reloaded = make(chan struct{})
+	}
+	return r.reloaded
 }
 
 // runAlike reports whether two entries differ only in what the session applies, so that one's process serves the other.

@@ -43,6 +43,7 @@ type Router struct {
 	catalogs  map[catalogKey]builtCatalog // the last that was made for each kind of session
 	recheck   *time.Timer                 // non-nil while a backend's program is missing
 	reported  map[string]bool             // warnings that have been logged
+	reloaded  chan struct{}               // if non-nil, closed when the next config is applied
 	closed    bool
 }
 

@@ -241,6 +241,13 @@ func (s *Session) eachBackend(do func(*backends.Backend)) {
 	}
 }
 
+// Busy reports whether a call is open, or parked until its client brings an answer.
+func (s *Session) Busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.calls)+len(s.parked) > 0
+}
+
 // Drain ends the subscriptions, and waits until every other request has been answered or ctx ends.
 func (s *Session) Drain(ctx context.Context) {
 	s.endListeners()

@@ -17,8 +17,9 @@ func serveCommand() *cobra.Command {
 	source, profile := configFlag(cmd), profileFlag(cmd)
 	toolMode := cmd.Flags().String("tool-mode", "", "list `all` tools, or search for them, whatever the config says")
 	cmd.Flags().BoolVar(&source.NoProject, "no-project", false, "leave out the socratic.toml of the working directory")
+	front := httpFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var options router.Options
+		options := router.Options{ManyClients: front.address != ""}
 		switch *toolMode {
 		case "":
 		case "all", "search":
@@ -36,6 +37,9 @@ func serveCommand() *cobra.Command {
 		r := newRouter(cfg, options)
 		defer r.Close()
 		go r.Watch(cmd.Context())
+		if front.address != "" {
+			return front.serve(cmd.Context(), r, *profile)
+		}
 		return r.Serve(cmd.Context(), router.SessionOptions{Profile: *profile}, os.Stdin, os.Stdout)
 	}
 	return cmd

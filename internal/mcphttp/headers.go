@@ -50,6 +50,16 @@ func Encode(text string) string {
 	return text
 }
 
+// Decode undoes Encode. It reports false for a value that Encode cannot have made.
+func Decode(value string) (string, bool) {
+	inside, isEncoded := strings.CutPrefix(value, encodedStart)
+	if inside, isClosed := strings.CutSuffix(inside, encodedEnd); isEncoded && isClosed {
+		text, err := base64.StdEncoding.Strict().DecodeString(inside)
+		return string(text), err == nil
+	}
+	return value, !strings.ContainsFunc(value, func(r rune) bool { return r > '~' })
+}
+
 // Mirror is an argument of a tool that is repeated in a header, so that a gateway can route by it.
 type Mirror struct {
 	Header string   // the whole name, with HeaderParamPrefix
@@ -64,12 +74,27 @@ func (m Mirror) Value(arguments wire.Raw) (string, bool) {
 	case 't', 'f':
 		return string(value), true
 	case '0':
-		if n, err := strconv.ParseFloat(string(value), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
-			return strconv.FormatInt(int64(n), 10), true // 1e3 and 1000.0 are integers too
-		}
-		return string(value), true
+		return plainInteger(string(value)), true
 	}
 	return "", false
+}
+
+// plainInteger writes 1e3 and 1000.0 as 1000, and leaves alone what is no integer.
+func plainInteger(number string) string {
+	if n, err := strconv.ParseFloat(number, 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+		return strconv.FormatInt(int64(n), 10)
+	}
+	return number
+}
+
+// Matches reports whether the values that a request has for the header are what its arguments call for.
+func (m Mirror) Matches(values []string, arguments wire.Raw) bool {
+	want, wanted := m.Value(arguments)
+	if !wanted || len(values) != 1 {
+		return !wanted && len(values) == 0
+	}
+	got, ok := Decode(values[0])
+	return ok && (got == want || plainInteger(got) == want && wire.Path(arguments, m.Path...).Kind() == '0')
 }
 
 const mirrorKeyword = "x-mcp-header"
@@ -83,6 +108,18 @@ func Mirrors(schema wire.Raw) ([]Mirror, error) {
 	var found mirrors
 	err := found.walk(schema, nil, true, 0)
 	return found, err
+}
+
+// ToolMirrors is Mirrors for a tool's whole definition. Marks that no client would honour count for nothing.
+func ToolMirrors(tool wire.Raw) []Mirror {
+	if !bytes.Contains(tool, []byte(mirrorKeyword)) {
+		return nil
+	}
+	found, err := Mirrors(wire.Path(tool, "inputSchema"))
+	if err != nil {
+		return nil
+	}
+	return found
 }
 
 type mirrors []Mirror
