@@ -1,0 +1,58 @@
+package slackapi
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestStreamable(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("word ", 70)
+	for _, test := range []struct {
+		text  string
+		final bool
+		want  string
+	}{
+		{"one\ntw", false, "one\n"},
+		{"one\ntwo", true, "one\ntwo"},
+		{long + "<", false, long},
+		{"one\nsee https://a\nthree\n", true, "one\n"},
+		{"one\nsee [this](x)\n", false, "one\n"},
+		{"one\nsecret.evil.example\n", false, "one\n"},
+		{"one\n```go\ncode\n", false, "one\n"},
+		{"one\n```\ncode\n```\ntw", false, "one\n```\ncode\n```\n"},
+		{"one\n```\ncode\nhttp://a\n```\n", true, "one\n"},
+		{"It costs 1.50, e.g. today.\n", false, "It costs 1.50, e.g. today.\n"},
+	} {
+		if got := Streamable("", test.text, test.final); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.text, got, test.want)
+		}
+	}
+}
+
+func TestAStreamHoldsNoPingNoLinkAndNoExcess(t *testing.T) {
+	t.Parallel()
+	pieces := []string{"<", "!", "here>", "@S1", " ", "\n", "```", "a", ".", "io", ":", "//", "é", strings.Repeat("word ", 70), strings.Repeat("<! ", 1500)}
+	rapid.Check(t, func(t *rapid.T) {
+		var sent, shown, pending string
+		deltas := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 25).Draw(t, "deltas")
+		for i, delta := range deltas {
+			pending += delta
+			part := Streamable(sent, pending, i == len(deltas)-1)
+			sent, shown, pending = sent+part, shown+Neutralise(part), strings.TrimPrefix(pending, part)
+		}
+		if sent+pending != strings.Join(deltas, "") || shown != Neutralise(shown) || linkLike().MatchString(shown) || len(shown) > MaxMarkdown {
+			t.Fatalf("streamed %.300q (%d bytes)", shown, len(shown))
+		}
+	})
+}
+
+func TestTyped(t *testing.T) {
+	t.Parallel()
+	got := Typed("<@U1|ann> <#C1|> <http://a.test|a.test> <mailto:a@b.test|a@b.test> <https://c.test/?a&amp;b> &amp;lt; &lt;x&gt;")
+	if want := "U1 C1 a.test a@b.test https://c.test/?a&b &lt; <x>"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
