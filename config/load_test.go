@@ -316,7 +316,7 @@ none = { backends = [], token = "${UNSET}" }
 	}
 	same(t, []string{config.Profiles["work"].Token, config.Profiles["none"].Token}, []string{"t0ken", ""})
 	same(t, len(config.Warnings), 2)
-	_, err := config.Profile("wrok")
+	_, err := config.Profile("worj")
 	wantError(t, err, `did you mean "work"?`)
 }
 

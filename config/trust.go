@@ -58,8 +58,8 @@ func (l *loader) findProject() (*Project, error) {
 			break
 		}
 		// The folder's links are resolved and the file's are not, so that a link to a trusted file gains nothing by it.
-		if real, err := filepath.EvalSymlinks(dir); err == nil {
-			dir = real
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = target
 		}
 		p := &Project{Path: path, Text: textfile.Decode(in.raw), source: l.source}
 		p.record = filepath.Join(l.source.Home, "trust", fmt.Sprintf("%x", sha256.Sum256([]byte(dir))))
