@@ -10,6 +10,7 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/secret"
+	"github.com/socratic-shell/socratic-shell/internal/tomledit"
 )
 
 // TokenVariable holds the bearer token of the HTTP front. No backend inherits it.
@@ -93,7 +94,7 @@ func (e *environment) userHome() (string, error) {
 }
 
 // withhold decides what backends inherit: all but the router's tokens and the variables that some entry names.
-func (e *environment) withhold(f *file) {
+func (e *environment) withhold(f *file, layers []*layer) {
 	e.tokens = map[string]bool{TokenVariable: true}
 	for _, profile := range f.Profiles {
 		for _, name := range appendVariables(nil, profile.Token) {
@@ -106,10 +107,20 @@ func (e *environment) withhold(f *file) {
 			named[name] = true
 		}
 	}
+	var names []string
 	for _, entry := range f.Backends {
-		for _, name := range entry.Variables() {
-			named[canonical(name)] = true
+		names = append(names, entry.WhenSet...)
+	}
+	// From the trees, so that a misspelt key or a replaced entry does not hand its token to every other backend.
+	for _, layer := range layers {
+		for _, table := range layer.root.Items {
+			if strings.EqualFold(table.Key, "backends") {
+				names = appendVariablesBelow(names, table)
+			}
 		}
+	}
+	for _, name := range names {
+		named[canonical(name)] = true
 	}
 	e.common.index, e.ordinary.index = make(map[string]int, len(e.values)), map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(e.values)) {
@@ -121,6 +132,13 @@ func (e *environment) withhold(f *file) {
 			e.common.add(name, e.values[name])
 		}
 	}
+}
+
+func appendVariablesBelow(names []string, node *tomledit.Node) []string {
+	for _, item := range node.Items {
+		names = appendVariablesBelow(appendVariables(names, item.Text), item)
+	}
+	return names
 }
 
 func (h *inheritance) add(name, value string) {

@@ -27,13 +27,14 @@ func TestWhoInheritsWhat(t *testing.T) {
 plain = { binary = "x" }
 naming = { binary = "x", args = ["${MINE}", "${LANG}", "${UNSET:-${NESTED}}", "${WORK}"], env = { EDITOR = "ed" } }
 off = { binary = "x", enabled = false, env.K = "${OFF}" }
+typo = { binary = "x", evn.K = "${TYPO}" }
 remote = { url = "https://example.com", headers.K = "${REMOTE}" }
 shared = { binary = "x", share = "user", args = ["${MINE}"] }
 slack = { binary = "npx", args = ["-y", "socratic-shell@1", "slack"] }
 connectors = { binary = "/opt/socratic-shell", args = ["connectors"] }
 [profiles]
 work.token = "${WORK}"
-`, "MINE=1", "NESTED=1", "OFF=1", "REMOTE=1", "WORK=1", "LANG=C", "EDITOR=vi", "SOCRATIC_SHELL_TOKEN=1", "SOCRATIC_SHELL_HOME=h",
+`, "MINE=1", "NESTED=1", "OFF=1", "TYPO=1", "REMOTE=1", "WORK=1", "LANG=C", "EDITOR=vi", "SOCRATIC_SHELL_TOKEN=1", "SOCRATIC_SHELL_HOME=h",
 		"SLACK_MCP_XOXP_TOKEN=1", "SLACK_BOT_TOKEN=1", "SLACK_APP_TOKEN=1", "SLACK_API_URL=1"))
 	for name, want := range map[string]string{
 		"plain":      "EDITOR=vi LANG=C SOCRATIC_SHELL_HOME=h",

@@ -22,7 +22,7 @@ const (
 // resolve turns the decoded file into the Config.
 func (l *loader) resolve() (*Config, error) {
 	l.addRoutedBackends()
-	l.env.withhold(&l.file)
+	l.env.withhold(&l.file, l.layers)
 	c := l.config
 	for _, name := range slices.Sorted(maps.Keys(l.file.Backends)) {
 		c.Backends = append(c.Backends, l.backend(name))
