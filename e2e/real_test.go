@@ -138,7 +138,9 @@ func repaired(value any) any {
 			v["items"] = map[string]any{}
 		}
 		if hints, ok := v["annotations"].(map[string]any); ok {
-			maps.DeleteFunc(hints, func(key string, hint any) bool { return hint == nil && (key == "title" || strings.HasSuffix(key, "Hint")) })
+			maps.DeleteFunc(hints, func(key string, hint any) bool {
+				return hint == nil && (key == "title" || strings.HasSuffix(key, "Hint"))
+			})
 		}
 		for _, member := range v {
 			repaired(member)
