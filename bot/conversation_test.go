@@ -284,3 +284,19 @@ func TestBadSetupsAreExplained(t *testing.T) {
 	r.Next("apps.connections.open", slacktest.Error("invalid_auth"))
 	contains(t, fmt.Sprint(r.run(t.Context())), "invalid_auth", "SLACK_APP_TOKEN")
 }
+
+func TestQuestionsWaitForTheRateLimitAndTooManyAreRefused(t *testing.T) {
+	r := start(t, obedient, `rate_limit = "1/h"`)
+	r.want(ann, "one", "heard")
+	thread := r.ask(ann, "two")
+	r.Await("the second turn", func() bool { return len(r.Statuses(thread)) > 0 })
+	for range 51 {
+		r.Say(general, message{User: ann, Text: mention + "more", ThreadTS: thread})
+	}
+	r.AwaitReply(general, thread, "too many questions waiting")
+	r.Event(object{"type": "agent_session_stopped", "channel": general, "thread_ts": thread, "user": ann})
+	r.AwaitReply(general, thread, "Stopped.")
+	if n := len(r.model.Requests()); n != 1 {
+		t.Errorf("%d requests reached the model", n)
+	}
+}

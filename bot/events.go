@@ -85,8 +85,7 @@ func (b *bot) receiveEvent(e *event) string {
 	first, ok := b.threads.enqueue(e)
 	if !ok {
 		b.tell(func(ctx context.Context) error {
-			_, err := b.slack.Post(ctx, e.Channel, e.Thread(), "I have too many questions waiting, so I will not get to this one. Ask again in a while.")
-			return err
+			return b.slack.Reply(ctx, b.thread(e), "I have too many questions waiting, so I will not get to this one. Ask again in a while.")
 		})
 		return "refused"
 	}

@@ -175,8 +175,7 @@ func (r *reply) sendAll() error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	_, err := r.slack.Post(r.patient(), r.thread.Channel, r.thread.TS, strings.TrimLeft(text, "\n"))
-	return err
+	return r.slack.Reply(r.patient(), r.thread, strings.TrimLeft(text, "\n"))
 }
 
 // finish sends the rest of the answer and takes down every sign of work.

@@ -45,6 +45,7 @@ type rig struct {
 	model   *modeltest.Server
 	env     []string
 	source  config.Source
+	router  string // the program
 	stop    func()
 	starts  int
 
@@ -63,7 +64,7 @@ func newRig(t testing.TB, script func(request) reply, lines ...string) *rig {
 	r.AddChannels(slacktest.Channel{ID: general, Name: "general", Members: []string{ann, bob}},
 		slacktest.Channel{ID: secret, Name: "secret", Private: true, Members: []string{ann}},
 		slacktest.Channel{ID: dm, User: ann}, slacktest.Channel{ID: "D0BOB", User: bob})
-	r.home = mcptest.NewHome(t)
+	r.home, r.router = mcptest.NewHome(t), mcptest.Binary(t)
 	r.configure(lines...)
 	r.env = append(slices.Clone(r.home.Env), "SLACK_API_URL="+r.URL, "SLACK_BOT_TOKEN=xoxb-key", "SLACK_APP_TOKEN=xapp-key",
 		"ANTHROPIC_BASE_URL="+r.model.URL, "OPENAI_BASE_URL="+r.model.URL+"/v1", "ANTHROPIC_API_KEY=sk-model-key")
@@ -101,7 +102,7 @@ func (r *rig) run(ctx context.Context) error {
 		return err
 	}
 	return bot.Run(ctx, bot.Options{
-		Config: c, Environ: r.env, Router: mcptest.Binary(r.t), Model: model, MaxTools: model.MaxTools,
+		Config: c, Environ: r.env, Router: r.router, Model: model, MaxTools: model.MaxTools,
 		Log: slog.New(slog.NewTextHandler(r, nil)), Metrics: prometheus.NewRegistry(), Tracer: noop.Tracer{},
 	})
 }

@@ -129,7 +129,8 @@ func (t *turn) run(ctx context.Context) (err error) {
 
 // typed returns the question as it was typed, less the mention of the bot.
 func (t *turn) typed() string {
-	return strings.TrimLeft(strings.TrimPrefix(strings.TrimSpace(slackapi.Typed(t.event.Text)), t.self.UserID), " \u00a0\n:,")
+	text := strings.TrimSpace(slackapi.Typed(t.event.Text))
+	return strings.Trim(strings.TrimSuffix(strings.TrimPrefix(text, t.self.UserID), t.self.UserID), " \u00a0\n:,")
 }
 
 // system returns the system prompt. It is the same for most turns of a day, so that providers can cache it.

@@ -32,7 +32,7 @@ func (c *Client) SetWorking(ctx context.Context, t Thread, working bool, title s
 		args.Set("status", "processing")
 	}
 	if title = prefix(strings.Join(strings.Fields(title), " "), 100); title != "" {
-		args.Set("title", title)
+		args.Set("title", Neutralise(title))
 	}
 	return c.Call(ctx, "agents.sessions.setStatus", args, nil)
 }
@@ -42,6 +42,9 @@ func (c *Client) StartStream(ctx context.Context, t Thread, markdown string) (st
 	var reply struct{ TS string }
 	args := t.args("thread_ts", t.TS, "recipient_user_id", t.User, "recipient_team_id", t.Team, "markdown_text", Neutralise(markdown))
 	err := c.Call(ctx, "chat.startStream", args, &reply)
+	if err == nil && reply.TS == "" {
+		err = &Error{Method: "chat.startStream", Code: notSlack}
+	}
 	return reply.TS, err
 }
 
@@ -89,6 +92,15 @@ func Streamable(sent, markdown string, final bool) string {
 		head = head[:strings.LastIndex(head, opening)]
 	}
 	return head
+}
+
+// Reply is [Client.Post] in a thread that Slack itself named.
+func (c *Client) Reply(ctx context.Context, t Thread, markdown string) error {
+	d, err := newDraft("", markdown)
+	if d.thread = t.TS; err == nil {
+		_, err = c.post(ctx, t.Channel, d)
+	}
+	return err
 }
 
 // PostBlocks posts blocks in a thread, with a plain text for notifications, and returns the message's ts.
