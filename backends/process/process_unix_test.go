@@ -23,30 +23,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func start(t *testing.T, spec Spec) *Process {
-	t.Helper()
-	p, err := Start(spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		p.Stop()
-		await(t, p.Gone())
-		p.Stdout.Close()
-	})
-	return p
-}
-
 func shell(script string) Spec { return Spec{Path: "sh", Args: []string{"-c", script}} }
-
-func await(t *testing.T, event <-chan struct{}) {
-	t.Helper()
-	select {
-	case <-event:
-	case <-time.After(20 * time.Second):
-		t.Fatal("timed out")
-	}
-}
 
 // readPid reads a process id that the child prints.
 func readPid(t *testing.T, p *Process) (pid int) {
