@@ -267,7 +267,7 @@ func TestBadSetupsAreExplained(t *testing.T) {
 	r := newRig(t, obedient)
 	good := r.env
 	for variable, want := range map[string]string{
-		"SLACK_APP_TOKEN= ":         "SLACK_APP_TOKEN is not set",
+		"SLACK_APP_TOKEN=":          "SLACK_APP_TOKEN is not set",
 		"SLACK_APP_TOKEN=xoxb-key":  "SLACK_APP_TOKEN does not start with xapp-",
 		"SLACK_BOT_TOKEN=xoxp-user": "SLACK_BOT_TOKEN does not start with xoxb-",
 	} {

@@ -57,7 +57,7 @@ func (c *Client) connection(ctx context.Context, log *slog.Logger, handle func(E
 	if err != nil {
 		return err
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(maxEnvelope)
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()

@@ -91,7 +91,7 @@ func (a *App) accept(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	a.appMu.Lock()
 	_ = wsjson.Write(r.Context(), socket, Object{"type": "hello", "num_connections": 1 + a.others})
 	a.socket = socket

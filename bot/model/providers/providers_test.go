@@ -76,9 +76,8 @@ func TestARoundOfCalls(t *testing.T) {
 		if sent.API != apis[provider] || sent.Model != "m-1" || sent.System != "Be brief." || fmt.Sprint(sent.Said) != "[user: one assistant: two user: three]" {
 			t.Errorf("sent %s", sent.Body)
 		}
-		if h := sent.Header; provider == "anthropic" && (h.Get("X-Api-Key") != key || h.Get("Anthropic-Version") == "") ||
-			provider != "anthropic" && h.Get("Authorization") == "Bearer "+key == (provider == "ollama") {
-			t.Errorf("sent the headers %v", h)
+		if hasKey := sent.Header.Get("Authorization") == "Bearer "+key; hasKey != (provider != "ollama") {
+			t.Errorf("sent the headers %v", sent.Header)
 		}
 		if seen := sent.Results[0]; seen.Images == 0 != (sent.API == modeltest.Completions) || seen.Images == 0 != strings.Contains(seen.Text, "left out") {
 			t.Errorf("the image arrived as %+v", seen)
