@@ -15,7 +15,8 @@ import (
 )
 
 // BenchmarkProcess times each hook as a whole process, with 20,000 notes and 50 backends, in turns with `node -e 0`.
-// The figure to read is of-node, the ratio of the two medians.
+// The figures to read are ratios of medians: of-node, to node in the caller's environment, and of-bare-node, to node in
+// the hook's nearly empty one. A variable like NODE_EXTRA_CA_CERTS can double node's time.
 func BenchmarkProcess(b *testing.B) {
 	node, err := exec.LookPath("node")
 	if err != nil {
@@ -45,22 +46,23 @@ func BenchmarkProcess(b *testing.B) {
 		{"100kB-paste", writer.text(12_000) + " Why is the cart total off by a cent?", PromptSubmit},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			var ours, theirs []time.Duration
+			var ours, theirs, bares []time.Duration
 			for b.Loop() {
 				hook := home.Command("hook", string(c.event), "--client", "claude")
 				var stdout, stderr bytes.Buffer
 				hook.Stdin, hook.Stdout, hook.Stderr = strings.NewReader(contextOf(project, c.prompt)), &stdout, &stderr
 				bare := exec.Command(node, "-e", "0")
-				bare.Env = hook.Env // some variables, such as NODE_EXTRA_CA_CERTS, slow node down
-				ours, theirs = append(ours, timed(b, hook)), append(theirs, timed(b, bare))
+				bare.Env = hook.Env
+				ours, bares = append(ours, timed(b, hook)), append(bares, timed(b, bare))
+				theirs = append(theirs, timed(b, exec.Command(node, "-e", "0")))
 				if stderr.Len() > 0 || !strings.Contains(stdout.String(), "(id ") {
 					b.Fatalf("the hook offered no note: %s%s", &stdout, &stderr)
 				}
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "hook-ms")
-			b.ReportMetric(median(theirs), "node-ms")
 			b.ReportMetric(median(ours)/median(theirs), "of-node")
+			b.ReportMetric(median(ours)/median(bares), "of-bare-node")
 		})
 	}
 }
