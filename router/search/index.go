@@ -1,10 +1,6 @@
 package search
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "sync"
 
 // Document is one tool.
 type Document struct {
@@ -18,36 +14,45 @@ type Document struct {
 // Index is a set of tools that can be searched. It is never changed, so it is safe for concurrent use.
 type Index struct {
 	size     int
-	postings map[string]map[int]float64
+	terms    []term
+	postings []posting // those of a term lie together, in the order of the tools
+
+	ids       map[string]int32     // by stem or pluralKey, the place in terms
+	stems     map[string]string    // by each word that a tool uses, in lower case
+	spellings map[[2]byte][]string // those words that a slip may have meant, by their first two bytes
+	names     map[string][]int     // the tools of each name
+
+	rooms sync.Pool // of *[]tally, all zeros
 }
 
-// NewIndex indexes the documents. It keeps none of them.
-func NewIndex(documents []Document) *Index {
-	x := &Index{size: len(documents), postings: map[string]map[int]float64{}}
-	for i, d := range documents {
-		eachWord(d.Server+" "+d.Name+" "+d.Title+" "+d.Description, func(word string) {
-			if x.postings[word] == nil {
-				x.postings[word] = map[int]float64{}
-			}
-			x.postings[word][i]++
-		})
+// term is something that a query and a tool can have in common.
+type term struct {
+	rarity     float32 // inverse document frequency
+	start, end int32   // of its postings
+}
+
+// none is no term.
+const none int32 = -1
+
+// posting says that a tool uses a term.
+type posting struct {
+	document int32
+	strength float32 // how much the tool is about the term, from 0 to 1
+	name     float32 // the term's share of the tool's name
+}
+
+// find returns the term for a stem or pluralKey, if any tool has it.
+func (x *Index) find(key string) int32 {
+	if id, ok := x.ids[key]; ok && x.terms[id].end > x.terms[id].start {
+		return id
 	}
-	return x
+	return none
 }
 
-// Search returns the indexes of at most limit documents that fit the query, best first.
-func (x *Index) Search(query string, limit int) []int {
-	scores := make([]float64, x.size)
-	var found []int
-	eachWord(query, func(word string) {
-		rarity := math.Log(1 + float64(x.size)/float64(len(x.postings[word])+1))
-		for i, count := range x.postings[word] {
-			if scores[i] == 0 {
-				found = append(found, i)
-			}
-			scores[i] += rarity * count / (count + 1.2)
-		}
-	})
-	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
-	return found[:max(0, min(limit, len(found)))]
+// stem is the function of that name, and quicker for a word that some tool uses.
+func (x *Index) stem(word string) string {
+	if known, ok := x.stems[word]; ok {
+		return known
+	}
+	return stem(word)
 }
