@@ -90,7 +90,7 @@ func logger(verbose bool) *slog.Logger {
 	if verbose {
 		options.Level = slog.LevelDebug
 	}
-	return slog.New(tint.NewHandler(os.Stderr, options))
+	return slog.New(tint.NewTextHandler(os.Stderr, options))
 }
 
 func serve(ctx context.Context, source config.Source, log *slog.Logger) error {

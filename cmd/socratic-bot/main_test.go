@@ -37,9 +37,10 @@ const ann, channel = "U0ANN", "C0GENERAL"
 // world is all that surrounds the bot's process.
 type world struct {
 	*slacktest.App
-	t    *testing.T
-	home *mcptest.Home
-	cmd  *exec.Cmd
+	t       *testing.T
+	home    *mcptest.Home
+	program string
+	cmd     *exec.Cmd
 
 	mu     sync.Mutex
 	stderr bytes.Buffer
@@ -49,6 +50,7 @@ type world struct {
 func newWorld(t *testing.T, config ...string) *world {
 	t.Parallel()
 	w := &world{App: slacktest.NewApp(t), t: t, home: mcptest.NewHome(t, config...)}
+	w.program, _ = os.Executable()
 	w.AddUsers(slacktest.User{ID: ann, Name: "ann"})
 	w.AddChannels(slacktest.Channel{ID: channel, Name: "general"})
 	model := modeltest.New(t, func(r modeltest.Request) modeltest.Reply {
@@ -77,8 +79,7 @@ func (w *world) logged() string {
 }
 
 func (w *world) command(args ...string) *exec.Cmd {
-	self, _ := os.Executable()
-	cmd := exec.Command(self, append([]string{asBot}, args...)...)
+	cmd := exec.Command(w.program, append([]string{asBot}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = w.home.Work, w.home.Env, w
 	return cmd
 }
@@ -133,6 +134,18 @@ func TestThreeKeysAreEnough(t *testing.T) {
 	w.want("call list_mcp_servers {}", "no MCP servers")
 }
 
+func TestTheRouterIsFoundBesideTheBot(t *testing.T) {
+	w, folder := newWorld(t), t.TempDir()
+	for _, program := range []string{w.program, mcptest.Binary(t)} {
+		if err := os.Link(program, filepath.Join(folder, filepath.Base(program))); err != nil {
+			t.Skip(err)
+		}
+	}
+	w.program, w.home.Env = filepath.Join(folder, filepath.Base(w.program)), append(w.home.Env, "PATH=")
+	w.start("ANTHROPIC_API_KEY")
+	w.want("call list_mcp_servers {}", "no MCP servers")
+}
+
 func TestWhatIsMissingIsNamed(t *testing.T) {
 	w := newWorld(t)
 	for _, test := range []struct{ env, args, want string }{
@@ -161,12 +174,29 @@ func TestTheHelloExample(t *testing.T) {
 	w.want(`run hello__hello {}`, "Hello, world!")
 }
 
-func TestTheFilesystemServer(t *testing.T) {
+// referenceServer returns the script of one of MCP's reference servers.
+func referenceServer(t *testing.T, name string) string {
 	servers := os.Getenv("MCP_SERVERS_DIR")
 	if servers == "" {
-		t.Skip("set MCP_SERVERS_DIR to a folder whose node_modules has @modelcontextprotocol/server-filesystem")
+		t.Skip("set MCP_SERVERS_DIR to a folder whose node_modules has @modelcontextprotocol/server-" + name)
 	}
-	folder := t.TempDir()
+	return filepath.Join(servers, "node_modules/@modelcontextprotocol/server-"+name, "dist/index.js")
+}
+
+func TestTheReferenceServersFormAndImage(t *testing.T) {
+	program := referenceServer(t, "everything")
+	w := newWorld(t, fmt.Sprintf("[backends.e]\nbinary = 'node'\nargs = [%q]\n[bot]\nauto_approve = ['*']\n", program))
+	w.start("ANTHROPIC_API_KEY", "--config", w.home.Config)
+	w.want("run e__get_tiny_image", "1 image")
+	thread := w.ask("call e__trigger_elicitation_request {}")
+	w.Press(ann, channel, w.AwaitReply(channel, thread, "Answer"), "Answer")
+	w.Await("the form", func() bool { return len(w.Requests("views.open")) == 1 })
+	w.Submit(ann, map[string]slacktest.Object{"String": {"value": "Ann Other"}})
+	w.AwaitReply(channel, thread, "Ann Other")
+}
+
+func TestTheFilesystemServer(t *testing.T) {
+	program, folder := referenceServer(t, "filesystem"), t.TempDir()
 	w := newWorld(t, "[bot]\nadmins = [\"U0ANN\"]\n")
 	w.start("ANTHROPIC_API_KEY")
 	approve := func(question, part string) {
@@ -178,7 +208,6 @@ func TestTheFilesystemServer(t *testing.T) {
 		w.Press(ann, channel, prompt, "Approve")
 		w.AwaitReply(channel, thread, part)
 	}
-	program := filepath.Join(servers, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
 	approve(fmt.Sprintf(`call add_mcp_server {"name":"files","command":"node","args":[%q,%q]}`, program, folder), "files__read_text_file")
 	note := filepath.Join(folder, "note.txt")
 	approve(fmt.Sprintf(`call files__write_file {"path":%q,"content":"from Slack"}`, note), "Result: ")
