@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 	"github.com/socratic-shell/socratic-shell/internal/oauthtest"
@@ -65,10 +66,12 @@ func TestOneLoginServesEveryWindow(t *testing.T) {
 
 			seen := logIn(t, h, pageFile)
 			holds(t, seen, "Logged in to far")
+			inTime := deadline(t, time.Second)
 			for _, c := range windows {
 				awaitList(t, c, 0, "far__work")
 				farWorks(t, c, "")
 			}
+			inTime("the list after a login")
 
 			provider.Expire()
 			var calls []*mcptest.Pending

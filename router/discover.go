@@ -6,6 +6,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/socratic-shell/socratic-shell/backends"
+	"github.com/socratic-shell/socratic-shell/backends/oauth"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
@@ -102,13 +103,26 @@ func (r *Router) retryLater(src *source) {
 	if src.backoff == nil {
 		src.backoff = backoff.NewExponentialBackOff(backoff.WithInitialInterval(3*time.Second), backoff.WithMaxElapsedTime(0))
 	}
+	r.retryAt(src, time.Now().Add(src.backoff.NextBackOff()), oauth.NeedsLogin(src.def, r.host.Home))
+}
+
+// retryAt tries a source again when that is due, or as soon as the login that it awaits has been made. r.mu is held.
+func (r *Router) retryAt(src *source, due time.Time, awaitsLogin bool) {
 	if src.retry != nil {
 		src.retry.Stop()
 	}
-	src.retry = time.AfterFunc(src.backoff.NextBackOff(), func() {
+	wait := time.Until(due)
+	if awaitsLogin {
+		wait = min(wait, recheckEvery)
+	}
+	src.retry = time.AfterFunc(wait, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if !src.dropped && src.lacks(catalog.ToolsHalf) {
+		switch {
+		case src.dropped || !src.lacks(catalog.ToolsHalf):
+		case time.Now().Before(due) && oauth.NeedsLogin(src.def, r.host.Home):
+			r.retryAt(src, due, true)
+		default:
 			r.discover(src).began = time.Time{} // no list waits for a backend that has failed before
 		}
 	})
