@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -37,6 +38,9 @@ func setupCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if setup.System, err = clients.ThisSystem(*source); err != nil {
 			return err
+		}
+		if !slog.Default().Enabled(cmd.Context(), slog.LevelDebug) {
+			slog.SetDefault(slog.New(slog.DiscardHandler)) // the router would repeat each failure that setup reports
 		}
 		setup.Out = cmd.OutOrStdout()
 		answers := bufio.NewReader(cmd.InOrStdin())

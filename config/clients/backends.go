@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -13,11 +14,12 @@ import (
 )
 
 // A launch is all that decides which server an entry reaches. Entries with one launch are the same server.
+// It is a hash, so that it can be stored without the secrets.
 type launch string
 
 func launchOf(e config.Entry) launch {
 	key, _ := json.Marshal(config.Entry{Binary: e.Binary, Args: e.Args, Env: e.Env, EnvFile: e.EnvFile, Cwd: e.Cwd, URL: e.URL, Headers: e.Headers})
-	return launch(key)
+	return launch(fmt.Sprintf("%x", sha256.Sum256(key)))
 }
 
 // addBackends gives each server that moves a backend.

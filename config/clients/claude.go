@@ -76,6 +76,9 @@ func claudeRules(s System, all files, sc *scope, server string) []rule {
 	for _, group := range groups {
 		own := group[0]
 		for _, f := range group {
+			if f.raw == nil {
+				continue
+			}
 			for d, key := range []string{allow: "allow", ask: "ask", deny: "deny"} {
 				r := rule{decision: decision(d), rank: d, globs: true, foreign: f != own, twin: func(entry, listed string) {
 					own.at("permissions", key).add(claudePrefix(entry) + listed)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/socratic-shell/socratic-shell/internal/secret"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
@@ -28,14 +28,14 @@ func (c change) diff(label string) string {
 	case c.after == nil:
 		to = "/dev/null"
 	}
-	const context = 2
-	diff, _ := udiff.ToUnified(from, to, before, udiff.Lines(before, after), context) // its own edits always apply
+	// This diff is anchored on unique lines, so it stays small however many places of a large file change.
+	_, text, _ := strings.Cut(string(diff.Diff(from, []byte(before), to, []byte(after))), "\n")
 
 	var secrets secret.List
 	for _, raw := range [][]byte{c.before, c.after} {
 		gatherSecrets(&secrets, "", read[any](parseFile(c.path, raw, c.isTOML()).at()), false)
 	}
-	for line := range strings.Lines(diff) { // for what is commented out
+	for line := range strings.Lines(text) { // for what is commented out
 		secrets.AddArgs([]string{line[1:]})
 		for _, pair := range quotedPair().FindAllStringSubmatch(line, -1) {
 			secrets.AddInherited(pair[1], pair[2])
@@ -43,9 +43,12 @@ func (c change) diff(label string) string {
 	}
 	hidden := slices.DeleteFunc(secrets.Values(), onlyReference().MatchString)
 	// A string may spell its secret with escapes.
-	return secret.Mask(escapedString().ReplaceAllStringFunc(diff, func(literal string) string {
-		text := decode[string]([]byte(literal))
-		if masked := secret.Mask(text, hidden); masked != text {
+	return secret.Mask(escapedString().ReplaceAllStringFunc(text, func(literal string) string {
+		if !strings.Contains(literal, `\`) {
+			return literal
+		}
+		plain := decode[string]([]byte(literal))
+		if masked := secret.Mask(plain, hidden); masked != plain {
 			encoded, _ := json.Marshal(masked)
 			return string(encoded)
 		}
@@ -97,9 +100,9 @@ func gatherSecrets(secrets *secret.List, key string, value any, setting bool) {
 }
 
 // editsIn returns the lines that a diff adds and removes, without the place where it does.
-func editsIn(diff string) string {
+func editsIn(text string) string {
 	var edits strings.Builder
-	for i, line := range strings.SplitAfter(diff, "\n") {
+	for i, line := range strings.SplitAfter(text, "\n") {
 		if i >= 2 && (strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-")) {
 			edits.WriteString(line)
 		}

@@ -121,6 +121,9 @@ func (n node) keys() []string { return distinct(n.file.doc.Keys(n.path...)) }
 func read[T any](n node) T { return decode[T](n.raw()) }
 
 func decode[T any](raw []byte) (value T) {
+	if raw == nil {
+		return value
+	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	_ = decoder.Decode(&value)

@@ -57,7 +57,7 @@ func (s *Setup) fill(ctx context.Context, plan *Plan, listings map[launch]learne
 		}
 	}
 	if len(probes) > 0 {
-		fmt.Fprintf(s.Out, "\nAsking %s for their tools. A first download can take minutes.\n", english.Plural(len(probes), "server", ""))
+		fmt.Fprintf(s.Out, "\nListing the tools of %s. A first download can take minutes.\n", english.Plural(len(probes), "server", ""))
 	}
 	const atOnce = 8
 	var group errgroup.Group

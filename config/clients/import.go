@@ -25,6 +25,10 @@ func ImportFile(path, dir string) (backends map[string]config.Entry, left []erro
 // dir is the directory that they are meant for, since some files hold the servers of many projects.
 func Import(path string, text []byte, dir string) (backends map[string]config.Entry, left []error, err error) {
 	start := bytes.TrimSpace(text)
+	if fence, rest, _ := bytes.Cut(start, []byte("\n")); bytes.HasPrefix(fence, []byte("```")) { // as copied from a server's README
+		text = append([]byte("\n"), bytes.TrimSuffix(rest, []byte("```"))...)
+		start = bytes.TrimSpace(text)
+	}
 	f := parseFile(path, text, len(start) > 0 && start[0] != '{' && start[0] != '/')
 	if f.err != nil {
 		return nil, nil, f.err

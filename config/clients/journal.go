@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,8 +20,9 @@ const journalVersion = 1
 
 // A journal lists the changes that setup has made and that have not been undone, oldest first.
 type journal struct {
-	Version int    `json:"version"`
-	Steps   []step `json:"steps"`
+	Version int      `json:"version"`
+	Steps   []step   `json:"steps"`
+	Logins  []launch `json:"logins,omitempty"` // the servers that asked for one, which later plans leave alone without trying
 
 	dir  string
 	lock *flock.Flock
@@ -92,6 +94,19 @@ func (j *journal) save() error {
 		return err
 	}
 	return home.WriteFile(j.path(), append(text, '\n'))
+}
+
+func (j *journal) noteLogins(listings map[launch]learned) error {
+	had := len(j.Logins)
+	for server, known := range listings {
+		if known.NeedsLogin && !slices.Contains(j.Logins, server) {
+			j.Logins = append(j.Logins, server)
+		}
+	}
+	if len(j.Logins) == had {
+		return nil
+	}
+	return j.save()
 }
 
 // record backs a change up, and adds it to the journal.

@@ -19,14 +19,14 @@ import (
 // A machine is a scratch home folder, with a project in it, and servers that answer as their names say.
 type machine struct {
 	*Setup
-	t      *testing.T
+	t      testing.TB
 	out    strings.Builder
 	mu     sync.Mutex
 	filled []string
 }
 
 // newMachine writes a txtar archive into a home folder. $HOME in it stands for that folder.
-func newMachine(t *testing.T, archive string) *machine {
+func newMachine(t testing.TB, archive string) *machine {
 	t.Helper()
 	user, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -68,7 +68,7 @@ func (m *machine) list(_ context.Context, _ *config.Config, b *config.Backend) L
 	return Listing{Tools: tools}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

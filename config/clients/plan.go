@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -88,8 +89,14 @@ func (p *Plan) Diff() string { return p.diffSince(new(Plan)) }
 func (p *Plan) diffSince(shown *Plan) string {
 	var diffs []string
 	for _, c := range p.changes {
-		diff := c.diff(p.system.short(c.path))
-		if !slices.ContainsFunc(shown.changes, func(old change) bool { return old.path == c.path && editsIn(old.diff("")) == editsIn(diff) }) {
+		var old change
+		if i := slices.IndexFunc(shown.changes, func(old change) bool { return old.path == c.path }); i >= 0 {
+			old = shown.changes[i]
+		}
+		if reflect.DeepEqual(old, c) {
+			continue
+		}
+		if diff := c.diff(p.system.short(c.path)); old.path == "" || editsIn(old.diff("")) != editsIn(diff) {
 			diffs = append(diffs, diff)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	socraticshell "github.com/socratic-shell/socratic-shell"
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/home"
@@ -118,6 +120,9 @@ func (p *planner) run(faults map[string]error) (err error) {
 		fail(v, v.files.fault())
 	}
 	p.noteUnserved(result, visits)
+	if strings.Contains(filepath.ToSlash(p.Program), "/_npx/") {
+		p.plan.todo("This copy is in npx's cache, which npm may clear. Run `npm install -g socratic-shell`, and setup again if it does.")
+	}
 	return nil
 }
 
@@ -170,6 +175,9 @@ func (p *planner) rewrite(v *visit, result *config.Config, entries map[string]co
 				p.describe(sc, s, result)
 			}
 		}
+	}
+	if moved && top.router == nil && approvesAll(p.rulesOf(top, top.entryName())) {
+		p.plan.note("%s: a rule of yours approves all of %q, and so every server that moves", top.title, top.entryName())
 	}
 	if moved && top.afterMove != "" {
 		p.plan.todo("%s: %s", top.title, top.afterMove)
@@ -229,7 +237,7 @@ func (p *planner) describe(sc *scope, s *server, result *config.Config) {
 	}
 	if b := result.Backend(s.backend); errors.Is(b.Err, config.ErrUnset) {
 		unset := slices.DeleteFunc(s.entry.Variables(), func(name string) bool { return p.Getenv(name) != "" })
-		p.plan.todo("%q needs %s, which is not set here. Make sure that it is where the AI tool starts.", s.backend, strings.Join(unset, " and "))
+		p.plan.todo("Set %s where the AI tool starts, unless you have: %q is off until then.", english.WordSeries(unset, "and"), s.backend)
 	}
 }
 

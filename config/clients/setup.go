@@ -36,7 +36,14 @@ func (s *Setup) Run(ctx context.Context) (err error) {
 	if s.Only, err = checkIDs(s.Only); err != nil {
 		return err
 	}
+	journal, err := readJournal(s.Source)
+	if err != nil {
+		return err
+	}
 	listings := map[launch]learned{}
+	for _, server := range journal.Logins {
+		listings[server] = learned{Listing: Listing{NeedsLogin: true}}
+	}
 	plan, err := s.makePlan(listings)
 	if err != nil {
 		return err
@@ -45,8 +52,7 @@ func (s *Setup) Run(ctx context.Context) (err error) {
 	if err := s.agree(plan, shown); err != nil || len(plan.changes) == 0 {
 		return s.finish(plan, err)
 	}
-	journal, err := openJournal(s.Source)
-	if err != nil {
+	if journal, err = openJournal(s.Source); err != nil {
 		return err
 	}
 	defer journal.close()
@@ -61,7 +67,7 @@ func (s *Setup) Run(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if err := s.agree(plan, shown); err != nil {
+		if err := errors.Join(s.agree(plan, shown), journal.noteLogins(listings)); err != nil {
 			return err
 		}
 		return plan.write(func(c change) error {

@@ -179,7 +179,10 @@ func (d *Document) Delete(path []string) {
 	}
 }
 
-// find returns the value at path, and the indentation of the line where it starts.
+// inline stands for the indentation of a value that shares its line with others, and so is written on that line.
+const inline = "-"
+
+// find returns the value at path, and the indentation of its line.
 func (d *Document) find(path []string) (value *hujson.Value, indent string) {
 	value = &d.root
 	for _, name := range path {
@@ -194,6 +197,8 @@ func (d *Document) find(path []string) (value *hujson.Value, indent string) {
 		value = &object.Members[i].Value
 		if own, ok := indentOf(object.Members[i].Name.BeforeExtra); ok {
 			indent = own
+		} else {
+			indent = inline
 		}
 	}
 	return value, indent
@@ -230,7 +235,7 @@ func (d *Document) render(value any, indent string) (hujson.ValueTrimmed, error)
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if d.unit != "" {
+	if d.unit != "" && indent != inline {
 		encoder.SetIndent(indent, d.unit)
 	}
 	if err := encoder.Encode(value); err != nil {

@@ -36,6 +36,7 @@ func TestEdits(t *testing.T) {
 		{"replace the last of two", `{"a":1,"a": /*x*/ 2}`, set("a", 3), `{"a":1,"a": /*x*/ 3}`},
 		{"after a sibling", "{\n  \"a\": 1,\n  \"c\": 3\n}", func(d *Document) error { return d.SetAfter(path("b"), 2, "a") }, "{\n  \"a\": 1,\n  \"b\": 2,\n  \"c\": 3\n}"},
 		{"append inline", "{\n  \"a\": [1]\n}", add("a", 2), "{\n  \"a\": [1, 2]\n}"},
+		{"set inline", "{\n  \"a\": {\"b\": 1}\n}", set("a.b", []int{1, 2}), "{\n  \"a\": {\"b\": [1,2]}\n}"},
 		{"append to empty", "{\n  \"a\": []\n}", add("a", 2), "{\n  \"a\": [\n    2\n  ]\n}"},
 		{"delete keeps comments", "{\n  // one\n  \"a\": 1,\n  \"b\": 2\n}", remove("a"), "{\n  // one\n  \"b\": 2\n}"},
 		{"delete the last", "{\n  \"a\": 1, // one\n  \"b\": 2\n}", remove("b"), "{\n  \"a\": 1 // one\n}"},

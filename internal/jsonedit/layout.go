@@ -54,8 +54,10 @@ func (d *Document) makeRoom(l layout, at int, outer string) (before hujson.Extra
 	if at > 0 {
 		var ownLine bool
 		if indent, ownLine = indentOf(*l.gaps[at-1]); !ownLine {
-			return hujson.Extra(" "), outer
+			return hujson.Extra(" "), inline
 		}
+	} else if outer == inline {
+		return nil, inline
 	} else {
 		indent = outer + d.unit
 		if !bytes.ContainsRune(*next, '\n') {
