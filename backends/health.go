@@ -43,6 +43,9 @@ func (b *Backend) checkHealth(r *run) {
 	case len(b.calls) > 0 || len(r.questions) > 0: // busy is not dead: a call has its own timeout
 		r.silence = 0
 	case r.silence > maxSilence:
+		if local, ok := r.pipe.(*processPipe); ok {
+			local.process.Terminate() // it would not see its input end either
+		}
 		b.end(r, fmt.Errorf("it answered no health check for %v, and was ended", maxSilence*b.def.HealthInterval), crashed)
 	case r.silence > 1 && r.revision.IsModern():
 		r.tell(wire.Request(wire.Number(b.nextID()), wire.MethodDiscover))

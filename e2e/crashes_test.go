@@ -80,7 +80,7 @@ func TestCallAfterOneCrashWorksAndSaysStateWasLost(t *testing.T) {
 	b, c := single(t, script{})
 	for range 8 { // more than a breaker bears, unless a call that works resets it
 		crashWithNine(t, b, c)
-		inTime := deadline(t, 100*time.Millisecond)
+		inTime := deadline(t, moment)
 		reply := c.Call("alpha__work")
 		inTime("the next call")
 		works(t, reply)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -177,4 +178,27 @@ func TestBackendStillStartsAfterTheProgramIsUpgraded(t *testing.T) {
 	c.Initialize("mcptest")
 	must(t, os.Remove(cmd.Path))
 	works(t, c.Call("alpha__work"))
+}
+
+func TestRequestsSentJustBeforeTheEndOfInputAreAnswered(t *testing.T) {
+	t.Parallel()
+	_, c := single(t, script{})
+	works(t, c.Call("alpha__work"))
+	list := c.Send(toolsList, "")
+	c.Close()
+	equal(t, "tools", len(list.Wait().Result.Get("tools").Items()), 2)
+}
+
+func TestClosedOutputsAreNoCrash(t *testing.T) {
+	t.Parallel()
+	b := healthy(t)
+	cmd := mcptest.NewHome(t, b.Entry("alpha"), `backends.absent.binary = "no-such-program"`).Command("serve")
+	closed, output, err := os.Pipe()
+	must(t, err)
+	defer output.Close()
+	closed.Close()
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}` + "\n" + `{"jsonrpc":"2.0","id":2,"method":"ping"}` + "\n")
+	must(t, cmd.Run())
+	awaitStopped(t, b)
 }

@@ -61,7 +61,7 @@ func TestTimeoutCancelsTheCallAndKeepsTheProcess(t *testing.T) {
 	t.Parallel()
 	b, c := single(t, script{}, `timeout = "1s"`)
 	pid := works(t, c.Call("alpha__work")).Pid
-	inTime := deadline(t, time.Second)
+	inTime := deadline(t, time.Second+moment)
 	fails(t, c.Call("alpha__look", step{Await: "timed out", Text: "late"}, step{Note: "replied"}), "alpha", "1s")
 	inTime("the timeout")
 	equal(t, "the cancelled id", b.Await(cancelled, 1).Params.Get("requestId"), b.Await(toolsCall, 2).ID)

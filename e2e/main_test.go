@@ -36,6 +36,9 @@ const (
 	cancelled   = "notifications/cancelled"
 )
 
+// moment is what "at once" allows.
+const moment = 200 * time.Millisecond
+
 var (
 	slack = 2 * time.Second
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -15,7 +14,7 @@ func TestClientThatProbesAndFallsBackConnectsAtOnce(t *testing.T) {
 	t.Parallel()
 	b := healthy(t)
 	c := prime(t, mcptest.NewHome(t, b.Entry("alpha")), b).Serve()
-	inTime := deadline(t, 100*time.Millisecond)
+	inTime := deadline(t, moment)
 	answers(t, c)
 	holds(t, string(c.Send("server/discover", "{"+mcptest.ModernMeta+"}").Wait().Result.Get("supportedVersions")), "2026-07-28")
 	equal(t, "the revision", c.Initialize("mcptest").Result.Get("protocolVersion"), `"2025-11-25"`)

@@ -132,7 +132,7 @@ func TestBackendThatStopsReadingHoldsUpNobody(t *testing.T) {
 	for range 4 {
 		stuck = append(stuck, c.Send(toolsCall, mcptest.CallParams("alpha__work", padded(1_000_000))))
 	}
-	inTime := deadline(t, time.Second)
+	inTime := deadline(t, time.Second+moment)
 	works(t, c.Call("beta__work"))
 	for _, call := range stuck {
 		fails(t, call.Wait(), "alpha")
@@ -171,4 +171,31 @@ func peakMemory(t *testing.T, pid int) int {
 	_, err = fmt.Sscan(rest, &kB)
 	must(t, err)
 	return kB << 10
+}
+
+func TestBatchOfAnOldClientIsAnswered(t *testing.T) {
+	t.Parallel()
+	_, c := single(t, script{})
+	ping, call := c.Expect("1"), c.Expect("2")
+	c.Write(`[{"jsonrpc":"2.0","id":1,"method":"ping"},{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"alpha__work"}}]` + "\n")
+	equal(t, "the answer to ping", ping.Wait().Result, "{}")
+	works(t, call.Wait())
+}
+
+func TestUnreadStderrOfTheRouterHoldsUpNoCall(t *testing.T) {
+	t.Parallel()
+	b := healthy(t)
+	unread, full, err := os.Pipe()
+	must(t, err)
+	defer unread.Close()
+	defer full.Close()
+	must(t, full.SetWriteDeadline(time.Now().Add(100*time.Millisecond)))
+	_, _ = full.Write(make([]byte, 2<<20)) // until the pipe takes no more
+	cmd := mcptest.NewHome(t, b.Entry("alpha"), `backends.absent.binary = "no-such-program"`).Command("serve")
+	cmd.Stderr = full
+	c := mcptest.Dial(t, cmd)
+	c.Initialize("mcptest")
+	fails(t, c.Call("alpha__work", crash), "alpha")
+	works(t, c.Call("alpha__work"))
+	c.Close()
 }

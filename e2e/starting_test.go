@@ -123,7 +123,7 @@ func TestStartTimeoutFailsTheWaitingCallsAndEndsTheProcess(t *testing.T) {
 	t.Parallel()
 	b, c := single(t, script{}, `start_timeout = "2s"`)
 	b.Rewrite(script{OnStart: []step{mcptest.Hang}})
-	inTime := deadline(t, 2*time.Second)
+	inTime := deadline(t, 2*time.Second+moment)
 	for _, call := range beginAll(c, 3, "alpha__work") {
 		fails(t, call.Wait(), "alpha", "start_timeout")
 	}

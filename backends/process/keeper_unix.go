@@ -43,7 +43,7 @@ type keeper struct {
 	exited   bool // the child has been reaped, so pid may be another process's by now
 	reports  *os.File
 	reapable chan os.Signal // SIGCHLD
-	stop     chan os.Signal // a request to end the tree, from the program or by signal
+	ordered  chan byte      // how to end the tree
 }
 
 func keep() error {
@@ -56,11 +56,16 @@ func keep() error {
 		detach:   run.detach,
 		reports:  os.NewFile(fdReports, "reports"),
 		reapable: make(chan os.Signal, 1),
-		stop:     make(chan os.Signal, 1),
+		ordered:  make(chan byte, 2), // for the program and for a signal
 	}
 	// Caught and not ignored, because a child inherits what its parent ignores.
 	signal.Notify(k.reapable, syscall.SIGCHLD)
-	signal.Notify(k.stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		<-stop
+		k.ordered <- orderStop
+	}()
 	k.pid, err = spawn(run)
 	fmt.Fprintf(k.reports, pidReport, k.pid)
 	if err != nil {
@@ -102,11 +107,8 @@ func spawn(run order) (int, error) {
 // obey waits for the order to stop, which the program's death is too. After that death it takes the child's output,
 // so that a child that writes while it saves its data does not die of SIGPIPE.
 func (k *keeper) obey(orders *bufio.Reader) {
-	_, _ = orders.ReadByte()
-	select {
-	case k.stop <- syscall.SIGTERM:
-	default:
-	}
+	how, _ := orders.ReadByte()
+	k.ordered <- how
 	discard(orders)
 	go discard(os.NewFile(fdStdoutReader, "stdout"))
 	discard(os.NewFile(fdStderrReader, "stderr"))
@@ -121,14 +123,17 @@ func (k *keeper) watch() {
 		term, kill, giveUp = time.After(untilTerm), time.After(untilKill), time.After(giveUpAfter)
 		poll = time.Tick(pollEvery)
 	}
-	stop := k.stop // nil once it could only put the end off
+	ordered := k.ordered // nil once it could only put the end off
 	for {
 		select {
-		case <-stop:
-			stop = nil
-			ending(termAfter, killAfter)
+		case how := <-ordered:
+			if ordered = nil; how == orderTerminate {
+				ending(0, killAfter-termAfter)
+			} else {
+				ending(termAfter, killAfter)
+			}
 		case <-term:
-			stop = nil
+			ordered = nil
 			k.signal(syscall.SIGTERM)
 			k.signal(syscall.SIGCONT) // a stopped process acts on SIGTERM only once it runs
 		case <-kill:

@@ -13,13 +13,19 @@ const keeperFlag = "--keeper"
 
 // The descriptors that a keeper is born with.
 const (
-	fdOrders  = 3 + iota // an order; then any byte to stop, and the end when the program has died
+	fdOrders  = 3 + iota // an order; then a byte to stop, and the end when the program has died
 	fdReports            // pidReport, then exitReport
 	fdChildStdin
 	fdChildStdout
 	fdChildStderr
 	fdStdoutReader // the program's ends, which the keeper reads only once the program has died
 	fdStderrReader
+)
+
+// The bytes that end a tree.
+const (
+	orderStop byte = iota
+	orderTerminate
 )
 
 const (

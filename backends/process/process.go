@@ -37,6 +37,7 @@ type Process struct {
 	stop    sync.Once
 	pid     int   // set before started closes
 	err     error // set before exited closes
+	hurry   bool  // set before stopped closes
 	started chan struct{}
 	stopped chan struct{}
 	drained chan struct{}
@@ -90,8 +91,14 @@ func (p *Process) Err() error {
 }
 
 // Stop closes Stdin and has the tree ended, politely first. It does not wait, and may be called again.
-func (p *Process) Stop() {
+func (p *Process) Stop() { p.end(false) }
+
+// Terminate is Stop with no wait before SIGTERM, for a child that is known not to read its input.
+func (p *Process) Terminate() { p.end(true) }
+
+func (p *Process) end(hurry bool) {
 	p.stop.Do(func() {
+		p.hurry = hurry
 		close(p.stopped)
 		p.Stdin.Close()
 	})

@@ -57,7 +57,11 @@ func (p *Process) direct(orders *os.File, run order) {
 	_, _ = orders.Write(run.encode())
 	select {
 	case <-p.stopped:
-		_, _ = orders.WriteString("stop")
+		how := orderStop
+		if p.hurry {
+			how = orderTerminate
+		}
+		_, _ = orders.Write([]byte{how})
 	case <-p.gone:
 	}
 	<-p.gone

@@ -116,6 +116,16 @@ func TestStopEscalates(t *testing.T) {
 	}
 }
 
+func TestTerminateLeavesNoTimeBeforeSIGTERM(t *testing.T) {
+	t.Parallel()
+	p := start(t, shell(`echo $$; cat; sleep 0.9`))
+	readPid(t, p)
+	p.Terminate()
+	if await(t, p.Gone()); p.Err().Error() != "killed by SIGTERM" {
+		t.Errorf("it ended with %v", p.Err())
+	}
+}
+
 func TestDetachLetsChildrenStay(t *testing.T) {
 	t.Parallel()
 	spec := shell(`sleep 60 & echo $!; wait`)

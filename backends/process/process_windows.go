@@ -80,7 +80,9 @@ func (p *Process) watch() {
 	select {
 	case <-p.exited:
 	case <-p.stopped:
-		p.tree.job.waitEmpty(killAfter)
+		if !p.hurry {
+			p.tree.job.waitEmpty(killAfter)
+		}
 	}
 	p.tree.job.end()
 	<-p.exited

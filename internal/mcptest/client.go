@@ -60,7 +60,9 @@ func Dial(t testing.TB, cmd *exec.Cmd) *Client {
 	stdout, serverEnd, err := os.Pipe()
 	must(t, err)
 	defer serverEnd.Close()
-	cmd.Stdout, cmd.Stderr = serverEnd, stderr
+	if cmd.Stdout = serverEnd; cmd.Stderr == nil {
+		cmd.Stderr = stderr
+	}
 	c.Stdin, err = cmd.StdinPipe()
 	must(t, err)
 	must(t, cmd.Start())
