@@ -16,6 +16,7 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/backends/process"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/lossy"
 )
 
 func main() {
@@ -70,5 +71,5 @@ func logToStderr(verbose bool) {
 	if verbose {
 		options.Level = slog.LevelDebug
 	}
-	slog.SetDefault(slog.New(tint.NewHandler(os.Stderr, options)))
+	slog.SetDefault(slog.New(tint.NewHandler(&lossy.Writer{To: os.Stderr}, options)))
 }
