@@ -192,7 +192,7 @@ func TestRequestsSentJustBeforeTheEndOfInputAreAnswered(t *testing.T) {
 func TestClosedOutputsAreNoCrash(t *testing.T) {
 	t.Parallel()
 	b := healthy(t)
-	cmd := mcptest.NewHome(t, b.Entry("alpha"), `backends.absent.binary = "no-such-program"`).Command("serve")
+	cmd := mcptest.NewHome(t, `backends.absent.binary = "no-such-program"`, b.Entry("alpha")).Command("serve")
 	closed, output, err := os.Pipe()
 	must(t, err)
 	defer output.Close()

@@ -191,7 +191,7 @@ func TestUnreadStderrOfTheRouterHoldsUpNoCall(t *testing.T) {
 	defer full.Close()
 	must(t, full.SetWriteDeadline(time.Now().Add(100*time.Millisecond)))
 	_, _ = full.Write(make([]byte, 2<<20)) // until the pipe takes no more
-	cmd := mcptest.NewHome(t, b.Entry("alpha"), `backends.absent.binary = "no-such-program"`).Command("serve")
+	cmd := mcptest.NewHome(t, `backends.absent.binary = "no-such-program"`, b.Entry("alpha")).Command("serve")
 	cmd.Stderr = full
 	c := mcptest.Dial(t, cmd)
 	c.Initialize("mcptest")
