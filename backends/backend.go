@@ -141,7 +141,8 @@ func (b *Backend) Start(client *wire.Client, failed func(error)) {
 		if b.run == nil {
 			b.client, b.wanted = client, true
 		}
-		if b.onFailure = append(b.onFailure, failed); b.closed {
+		b.onFailure = append(b.onFailure, failed)
+		if b.closed {
 			b.failWaiting(b.failure(errClosed))
 		}
 	})

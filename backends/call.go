@@ -169,7 +169,8 @@ func (b *Backend) send(c *Call, now time.Time, burst *wire.Burst) {
 func (b *Backend) post(c *Call, m *wire.Message) {
 	r := c.run
 	var err error
-	if c.end, err = r.pipe.Post(m); errors.Is(err, wire.ErrFull) {
+	c.end, err = r.pipe.Post(m)
+	if errors.Is(err, wire.ErrFull) {
 		b.settle(c)
 		b.fail(c, b.failure(err))
 	} else if err != nil {

@@ -45,7 +45,8 @@ func (r *run) listChanged(method string) {
 		if method != wire.Lists[pair[0]].Changed && method != wire.Lists[pair[1]].Changed {
 			continue
 		}
-		if r.stale[pair] = true; r.listed == nil {
+		r.stale[pair] = true
+		if r.listed == nil {
 			r.listed = make(chan struct{})
 		}
 		select {
@@ -97,7 +98,8 @@ func (r *run) keepListed() {
 		b.update(func() {
 			if listed != nil {
 				close(listed)
-				if r.listed = nil; len(r.stale) > 0 {
+				r.listed = nil
+				if len(r.stale) > 0 {
 					r.listed = make(chan struct{})
 				}
 			}
@@ -170,7 +172,8 @@ func (r *run) readList(ctx context.Context, list wire.List) (items []wire.Raw, e
 			return nil, fmt.Errorf("%s failed: %w", info.Method, err)
 		}
 		items = append(items, wire.ParseArray(page.Body.Get(info.Member))...)
-		if size += page.Size(); size > maxListSize {
+		size += page.Size()
+		if size > maxListSize {
 			break
 		}
 		cursor := page.Body.Text("nextCursor")

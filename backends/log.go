@@ -47,7 +47,8 @@ func (l *logFile) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
 		// More is kept than will be shown, so that a secret which crosses a cut is still whole when it is masked.
 		const kept = 4 * maxLineSize
-		if l.line = append(l.line, piece...); len(l.line) > 2*kept {
+		l.line = append(l.line, piece...)
+		if len(l.line) > 2*kept {
 			l.line = append(l.line[:kept], l.line[len(l.line)-kept:]...)
 		}
 		if piece[len(piece)-1] == '\n' {

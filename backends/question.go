@@ -97,7 +97,8 @@ func (b *Backend) forget(q *Question) bool {
 	}
 	delete(q.run.questions, string(q.Message.ID))
 	if c := q.call; c != nil {
-		if c.questions--; c.run != nil {
+		c.questions--
+		if c.run != nil {
 			b.extend(c, time.Now())
 		}
 	}

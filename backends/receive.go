@@ -29,7 +29,8 @@ func (r *run) Receive(m *wire.Message) {
 	var from wire.Revision
 	b.update(func() {
 		r.silence, from = 0, r.revision
-		if c = b.answered(r, wire.ParseNumber(m.ID), m); c != nil && c.Request.Method == wire.MethodCallTool && m.Error == nil && !m.NeedsInput() {
+		c = b.answered(r, wire.ParseNumber(m.ID), m)
+		if c != nil && c.Request.Method == wire.MethodCallTool && m.Error == nil && !m.NeedsInput() {
 			restarted, c.user.lostState = c.user.lostState, false
 		}
 	})

@@ -56,7 +56,8 @@ func (b *Backend) open(ctx context.Context, r *run, client *wire.Client, eras Er
 		return r, err
 	}
 	if _, brokered := r.pipe.(brokerPipe); brokered {
-		if first = wire.Legacy; client.Revision.IsModern() {
+		first = wire.Legacy
+		if client.Revision.IsModern() {
 			first = wire.Modern
 		}
 		err := r.greet(ctx, first, client, 0)
@@ -76,7 +77,8 @@ func (b *Backend) open(ctx context.Context, r *run, client *wire.Client, eras Er
 	}
 
 	_, refused := errors.AsType[*wire.Error](err)
-	if refused = refused || errors.Is(err, wire.ErrRefused); !refused && b.def.URL != "" {
+	refused = refused || errors.Is(err, wire.ErrRefused)
+	if !refused && b.def.URL != "" {
 		return r, err // a network fault or a login says nothing of the era
 	}
 	if !refused || first.IsModern() {
@@ -122,7 +124,8 @@ func (b *Backend) connect(ctx context.Context, r *run) error {
 	}
 	b.update(func() {
 		b.starts++
-		if r.pipe = pipe; r.ended {
+		r.pipe = pipe
+		if r.ended {
 			_ = pipe.Close() // nobody waits for it
 		}
 	})

@@ -152,12 +152,14 @@ func (c *call) parkURLs(refusal *wire.Error) bool {
 	var requests []*wire.Message
 	for _, params := range wire.ParseArray(wire.Path(refusal.Data, "elicitations")) {
 		m := &wire.Message{Method: wire.MethodElicit}
-		if m.SetContent(params); !c.client.CanAnswer(m) {
+		m.SetContent(params)
+		if !c.client.CanAnswer(m) {
 			return false
 		}
 		requests = append(requests, c.slot.restate(m, c.client))
 	}
-	if c.crossing().rounds++; c.done || c.bridge.rounds > maxRounds {
+	c.crossing().rounds++
+	if c.done || c.bridge.rounds > maxRounds {
 		return false
 	}
 	for _, request := range requests {

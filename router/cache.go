@@ -52,7 +52,8 @@ func (c *call) fromCache(sl *slot) bool {
 	var hit cachedResult
 	s.mu.Lock()
 	*ticket = cacheTicket{reads, writes, key, sl.cache.epoch}
-	if ticket.drop(sl); reads && sl.cache.results != nil {
+	ticket.drop(sl)
+	if reads && sl.cache.results != nil {
 		hit, _ = sl.cache.results.Get(key)
 	}
 	s.mu.Unlock()

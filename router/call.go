@@ -69,7 +69,8 @@ func (c *call) request() *wire.Message { return c.out.Request }
 
 // enter adds a call to those that the client waits for. s.mu is held.
 func (s *Session) enter(c *call) {
-	if c.key = (callKey{id: string(c.id)}); s.purpose == backends.ForCredential || s.calls[c.key] != nil {
+	c.key = (callKey{id: string(c.id)})
+	if s.purpose == backends.ForCredential || s.calls[c.key] != nil {
 		c.key.only = c
 	}
 	s.calls[c.key] = c
@@ -81,7 +82,8 @@ func (s *Session) enter(c *call) {
 
 // leave takes a call out of them, and returns its peer. s.mu is held.
 func (s *Session) leave(c *call) (peer wire.Peer) {
-	if peer, c.peer = c.peer, nil; peer != nil {
+	peer, c.peer = c.peer, nil
+	if peer != nil {
 		delete(s.calls, c.key)
 	}
 	if s.quiet != nil && len(s.calls) == 0 {
@@ -104,7 +106,8 @@ func (c *call) after(waits []wait, then func()) {
 		return
 	}
 	c.aside(func() {
-		if await(c.session.ctx, waits); c.isOpen() {
+		await(c.session.ctx, waits)
+		if c.isOpen() {
 			then()
 		}
 	})

@@ -51,7 +51,8 @@ func (d *discovery) Listed(listing *backends.Listing) {
 	r, half := d.router, halfOf(listing)
 	wait := resourceWait
 	r.adopt(d.source, listing, true, func(*catalog.Offer) {
-		if d.source.failure, d.source.backoff = nil, nil; d.source.asked[catalog.ResourcesHalf] {
+		d.source.failure, d.source.backoff = nil, nil
+		if d.source.asked[catalog.ResourcesHalf] {
 			wait = d.source.def.StartTimeout
 		}
 		for s := range r.sessions {

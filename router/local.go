@@ -67,7 +67,8 @@ func (s *Session) Call(ctx context.Context, name string, arguments wire.Raw) (*T
 	if arguments == nil {
 		arguments = wire.Raw("{}")
 	}
-	if arguments = wire.Compact(arguments); arguments.Kind() != '{' {
+	arguments = wire.Compact(arguments)
+	if arguments.Kind() != '{' {
 		return nil, errors.New(`the arguments must be one JSON object, such as {"name": "value"}`)
 	}
 	replies := make(chan *wire.Message, 1)

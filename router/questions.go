@@ -109,7 +109,8 @@ func (c *call) closeQuestions(ordinary bool) (later []func()) {
 			if a.call != c || ordinary && a.question != nil {
 				continue
 			}
-			if s.retract(id, a); a.question != nil {
+			s.retract(id, a)
+			if a.question != nil {
 				later = append(later, func() { a.question.Refuse("the call was cancelled") })
 			}
 		}

@@ -53,7 +53,8 @@ func New(cfg *config.Config, options Options) *Router {
 		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin},
 		sessions: map[*Session]bool{}, reported: map[string]bool{},
 	}
-	if r.Apply(cfg); options.Shared {
+	r.Apply(cfg)
+	if options.Shared {
 		r.common = newCommon(r)
 	}
 	return r

@@ -81,7 +81,8 @@ func (s *Session) search(c *call, arguments wire.Object) {
 				short.Set(name, value)
 			}
 		}
-		if short.Set("callWith", wire.Quote(callAnyName)); tool.ReadOnly {
+		short.Set("callWith", wire.Quote(callAnyName))
+		if tool.ReadOnly {
 			short.Set("callWith", wire.Quote(callReadOnlyName))
 		}
 		found = append(found, short.Raw())

@@ -86,7 +86,8 @@ func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 		s.purpose, s.kind = backends.ForCredential, wire.AnyClient(wire.Modern).Kind
 	}
 	r.change(func(then func(func())) {
-		if _, err = r.config.Profile(options.Profile); r.closed {
+		_, err = r.config.Profile(options.Profile)
+		if r.closed {
 			err = ErrClosed
 		}
 		if err == nil {

@@ -37,14 +37,16 @@ type source struct {
 // locate finds out whether a source can be run, and where its lists are saved. r.mu is held.
 func (r *Router) locate(src *source) {
 	def := src.def
-	if src.approved = nil; def.Pin {
+	src.approved = nil
+	if def.Pin {
 		src.approved = catalog.BaselineOf(r.config, def).Load()
 	}
 	if src.located {
 		return
 	}
 	var program string
-	switch src.unusable = def.Err; {
+	src.unusable = def.Err
+	switch {
 	case def.Err != nil:
 	case def.Binary != "":
 		if program, src.unusable = def.LookPath(); src.unusable != nil {
@@ -126,13 +128,15 @@ func (r *Router) adopt(src *source, listing *backends.Listing, full bool, publis
 	private := r.options.ManyClients && listing.Changed && !full
 	if half == catalog.ToolsHalf && (isNew && !private || def.Pin) {
 		baseline, err := catalog.BaselineOf(cfg, def).Observe(offer)
-		if approved = baseline; err != nil {
+		approved = baseline
+		if err != nil {
 			slog.Warn("changes of tools cannot be noted", "backend", def.Name, "cause", err)
 		}
 	}
 	next := saved
 	if !private && (half == catalog.ToolsHalf || offer.Has("resources")) {
-		if next = saved.With(offer, listing.Kind, full, listing.Eras); next != saved {
+		next = saved.With(offer, listing.Kind, full, listing.Eras)
+		if next != saved {
 			if err := src.store.Save(half, next); err != nil {
 				slog.Warn("the list cannot be saved, so the next session will start the backend for it", "backend", def.Name, "cause", err)
 			}

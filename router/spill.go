@@ -28,7 +28,8 @@ var fragileClients = []string{"claude-code", "codex", "gemini"}
 // resultLimit returns the size past which the call's result goes to a file, or 0. Session.mu is not held.
 func (c *call) resultLimit(size int) (limit int) {
 	if c.tool != nil {
-		if limit = int(c.tool.Source.Def.MaxResultSize); c.tool.Route != nil {
+		limit = int(c.tool.Source.Def.MaxResultSize)
+		if c.tool.Route != nil {
 			limit = cmp.Or(int(c.tool.Route.MaxResultSize), limit)
 		}
 	}

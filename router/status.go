@@ -37,7 +37,8 @@ func (c *call) account(failed bool, size int) Record {
 	record := Record{c.tool.Source.Def.Name, c.tool.Name, c.began, time.Since(c.began), failed, size}
 	if sl := c.slot; sl != nil {
 		sl.usage.Calls++
-		if sl.usage.Took += record.Took; failed {
+		sl.usage.Took += record.Took
+		if failed {
 			sl.usage.Errors++
 		}
 	}
@@ -170,7 +171,8 @@ func (r *Router) Restart(name string) (err error) {
 			then(r.common.backend.Restart)
 			return
 		}
-		if err = src.unusable; src.failure != nil {
+		err = src.unusable
+		if src.failure != nil {
 			r.discover(src)
 		}
 		for s := range r.sessions {

@@ -45,7 +45,8 @@ func (s *Session) arrange(then func(func())) {
 			continue
 		}
 		sl := old[src]
-		if delete(old, src); sl == nil {
+		delete(old, src)
+		if sl == nil {
 			sl = &slot{session: s, source: src, name: def.Name}
 		} else {
 			then(func() { sl.ifUsed(func(b *backends.Backend) { b.Inherit(def.Environ) }) })
@@ -201,7 +202,8 @@ func (s *Session) list(c *call, list wire.List) {
 		c.finish(reply, wire.Legacy)
 		s.router.mu.Lock()
 		defer s.router.mu.Unlock()
-		if s.told[list] = v.Catalog; s.current.Load() != v {
+		s.told[list] = v.Catalog
+		if s.current.Load() != v {
 			s.invalidate(false)
 		}
 	})

@@ -103,7 +103,8 @@ func (m *Message) Content() Raw {
 // SetContent replaces the params or the result by an object.
 func (m *Message) SetContent(object Raw) {
 	m.Body = ParseObject(object)
-	if m.Meta = ParseObject(m.Body.Get("_meta")); len(m.Meta) > 0 {
+	m.Meta = ParseObject(m.Body.Get("_meta"))
+	if len(m.Meta) > 0 {
 		m.Body.Take("_meta")
 	}
 }

@@ -89,7 +89,8 @@ func (q *Queue) WriteTo(w io.Writer) (total int64, err error) {
 	for len(q.parts) > 0 {
 		n, err := w.Write(q.parts[0])
 		total, q.size = total+int64(n), q.size-n
-		if q.parts[0] = q.parts[0][n:]; err != nil {
+		q.parts[0] = q.parts[0][n:]
+		if err != nil {
 			return total, err
 		}
 		q.parts[0], q.parts = nil, q.parts[1:]
@@ -108,7 +109,8 @@ func (q *Queue) Reset() {
 	for _, b := range q.held {
 		b.release()
 	}
-	if *q = (Queue{tail: q.tail[:0]}); cap(q.tail) > 2*large {
+	*q = (Queue{tail: q.tail[:0]})
+	if cap(q.tail) > 2*large {
 		q.tail = nil
 	}
 }

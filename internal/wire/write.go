@@ -100,7 +100,8 @@ func (w *Writer) flush() {
 	}
 	if w.instant != nil {
 		n, err := w.queue.WriteTo(w.instant)
-		if w.written += n; !errors.Is(err, errWouldBlock) {
+		w.written += n
+		if !errors.Is(err, errWouldBlock) {
 			w.err = err
 			return
 		}
@@ -119,7 +120,8 @@ func (w *Writer) drain() {
 		w.mu.Unlock()
 		n, err := batch.WriteTo(w.waiting)
 		w.mu.Lock()
-		if w.written += n; err != nil {
+		w.written += n
+		if err != nil {
 			w.err = err
 		}
 	}

@@ -144,7 +144,8 @@ func (b *Broker) enter(key [sha256.Size]byte, hello *shared.Hello) *tenant {
 func (b *Broker) leave(key [sha256.Size]byte, t *tenant) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if t.sessions--; t.sessions == 0 {
+	t.sessions--
+	if t.sessions == 0 {
 		epoch := t.epoch
 		time.AfterFunc(linger, func() { b.evict(key, epoch) })
 	}

@@ -82,7 +82,8 @@ func (f BaselineFile) Observe(offer *Offer) (*Baseline, error) {
 func (f BaselineFile) Approve(changes []Change) error {
 	_, err := f.change(func(b *Baseline, _ bool) {
 		for _, change := range changes {
-			if b.Approved[change.Tool] = change.After; bytes.Equal(b.Changed[change.Tool], change.After) {
+			b.Approved[change.Tool] = change.After
+			if bytes.Equal(b.Changed[change.Tool], change.After) {
 				delete(b.Changed, change.Tool)
 			}
 		}

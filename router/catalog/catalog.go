@@ -142,7 +142,8 @@ func (c *Catalog) name(entries []Entry) []*Entry {
 	named := make([]*Entry, len(entries))
 	for i, name := range assign(claims) {
 		named[i] = &entries[i]
-		if named[i].Name = name; c.plan.Verbatim || named[i].Source == nil {
+		named[i].Name = name
+		if c.plan.Verbatim || named[i].Source == nil {
 			named[i].Name = named[i].Key
 		}
 	}

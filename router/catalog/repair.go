@@ -41,7 +41,8 @@ func (r *repairs) tool(tool *wire.Object, item *Item) bool {
 	usable := true
 	r.edit(tool, "inputSchema", func(schema *wire.Object) {
 		if kind := schema.Get("type"); wire.Unquote(kind) != "object" {
-			if usable = !isKnownType(kind) || bytes.Contains(kind, objectType); !usable {
+			usable = !isKnownType(kind) || bytes.Contains(kind, objectType)
+			if !usable {
 				r.note("it is left out, as its inputSchema is of type %s", kind)
 				return
 			}
@@ -74,7 +75,8 @@ func (r *repairs) edit(parent *wire.Object, name string, change func(*wire.Objec
 func (r *repairs) rewrite(value wire.Raw, change func(*wire.Object)) wire.Raw {
 	before := len(*r)
 	if object := wire.ParseObject(value); object != nil {
-		if change(&object); len(*r) > before {
+		change(&object)
+		if len(*r) > before {
 			return object.Raw()
 		}
 	}
@@ -95,7 +97,8 @@ func (r *repairs) root(schema *wire.Object) {
 				continue
 			}
 			r.note("the schema of %q was no object", property.Name)
-			if (*properties)[i].Value = anything; property.Value.Kind() == 'f' {
+			(*properties)[i].Value = anything
+			if property.Value.Kind() == 'f' {
 				(*properties)[i].Value = wire.Raw(`{"not":{}}`)
 			}
 		}
@@ -151,7 +154,8 @@ func (r *repairs) output(tool *wire.Object, item *Item) {
 	faults.require(&schema, "{", "properties")
 	faults.require(&schema, "[", "required")
 	faults.walk(&schema, 0, func(schema *wire.Object) {
-		if faults.subschema(schema); strings.Contains(schema.Text("pattern"), "(?P<") {
+		faults.subschema(schema)
+		if strings.Contains(schema.Text("pattern"), "(?P<") {
 			faults.note("a pattern is not JavaScript's")
 		}
 	})
@@ -171,7 +175,8 @@ const maxSchemaDepth = 32
 
 // walk calls visit for a schema and for each one inside it. Values such as default and enum are data, and are passed over.
 func (r *repairs) walk(schema *wire.Object, depth int, visit func(*wire.Object)) {
-	if visit(schema); depth == maxSchemaDepth {
+	visit(schema)
+	if depth == maxSchemaDepth {
 		return
 	}
 	descend := func(inner *wire.Object) { r.walk(inner, depth+1, visit) }

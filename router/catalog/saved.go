@@ -57,11 +57,13 @@ func (s *Saved) With(offer *Offer, kind string, full bool, eras backends.Eras) *
 		}
 	case !known || offer.Digest != s.For(kind).Digest:
 		// A shorter list on a first meeting is put down to the client. Any other difference is the backend's doing.
-		if next.Kinds = maps.Clone(s.Kinds); next.Kinds == nil || known || !offer.within(s.Full) {
+		next.Kinds = maps.Clone(s.Kinds)
+		if next.Kinds == nil || known || !offer.within(s.Full) {
 			next.Kinds = map[string]*Offer{}
 			next.Outdated = s.Outdated || known || !offer.within(s.Full)
 		}
-		if next.Kinds[kind] = offer; offer.Digest == s.Full.Digest {
+		next.Kinds[kind] = offer
+		if offer.Digest == s.Full.Digest {
 			next.Kinds[kind], next.Outdated = nil, false
 		}
 		return &next

@@ -72,7 +72,8 @@ func (s Store) Load(half Half) *Saved {
 		return nil
 	}
 	saved := new(Saved)
-	if data = reveal(data, s.secrets); bytes.Contains(data, secretMark) || wire.Unmarshal(data, saved) != nil || !saved.Full.isSound() {
+	data = reveal(data, s.secrets)
+	if bytes.Contains(data, secretMark) || wire.Unmarshal(data, saved) != nil || !saved.Full.isSound() {
 		return nil
 	}
 	for _, offer := range saved.Kinds {
