@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,13 +38,17 @@ func (p *planner) addBackends(visits []*visit) {
 	}
 	each(func(_ *scope, s *server) { p.movers = append(p.movers, s) })
 	each(func(sc *scope, s *server) {
-		if s.backend = p.sameBackend(sc, s); s.backend == "" {
-			name := p.freeName(sc, s.name)
-			if err := p.editor.AddBackend(name, p.merged(s)); err != nil {
-				s.stay(s.entry.Secrets().Mask(err.Error()))
-				return
-			}
-			s.backend = name
+		var err error
+		if s.backend = p.sameBackend(sc, s); s.backend != "" {
+			err = p.lengthen(s)
+		} else {
+			s.backend = p.freeName(sc, s.name)
+			err = p.editor.AddBackend(s.backend, p.merged(s))
+		}
+		if err != nil {
+			s.backend = ""
+			s.stay(s.entry.Secrets().Mask(err.Error()))
+			return
 		}
 		p.plan.probes = append(p.plan.probes, probe{launchOf(s.entry), s.backend, sc.project})
 	})
@@ -66,14 +71,6 @@ func (p *planner) sameBackend(sc *scope, s *server) string {
 
 // merged returns the backend that suits every AI tool which has this server. What only one tool hides goes in its profile.
 func (p *planner) merged(s *server) config.Entry {
-	longer := func(a, b string, byDefault time.Duration) string {
-		first, _ := time.ParseDuration(a)
-		second, _ := time.ParseDuration(b)
-		if cmp.Or(second, byDefault) > cmp.Or(first, byDefault) {
-			return b
-		}
-		return a
-	}
 	e := s.entry
 	e.Deny = nil
 	for _, other := range p.movers {
@@ -86,6 +83,30 @@ func (p *planner) merged(s *server) config.Entry {
 		}
 	}
 	return e
+}
+
+// longer returns the longer of two timeouts as written.
+func longer(a, b string, byDefault time.Duration) string {
+	first, _ := time.ParseDuration(a)
+	second, _ := time.ParseDuration(b)
+	if cmp.Or(second, byDefault) > cmp.Or(first, byDefault) {
+		return b
+	}
+	return a
+}
+
+// lengthen gives a backend that is already there as long as this server had.
+func (p *planner) lengthen(s *server) error {
+	has := p.editor.Backends()[s.backend]
+	raise := func(key, now, wanted string, byDefault time.Duration) error {
+		if longer(now, wanted, byDefault) == now {
+			return nil
+		}
+		return p.editor.SetKey(s.backend, key, cmp.Or(wanted, formatDuration(byDefault)))
+	}
+	return errors.Join(
+		raise("timeout", has.Timeout, s.entry.Timeout, config.DefaultTimeout),
+		raise("start_timeout", has.StartTimeout, s.entry.StartTimeout, config.DefaultStartTimeout))
 }
 
 // freeName returns a name whose tools no other backend's could be taken for, so that a rule on name__* holds for it alone.

@@ -71,7 +71,9 @@ func in(file string, keys ...string) place { return place{file, keys} }
 
 const (
 	claudeCode  = "claude"
+	codex       = "codex"
 	gemini      = "gemini"
+	opencode    = "opencode"
 	desktopFile = "claude_desktop_config.json"
 	chooseAgain = "It keeps its tool approvals and on/off switches outside its files: choose them again."
 )
@@ -94,9 +96,9 @@ func (s System) clients() []*client {
 		}
 	}
 	claude := cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), join(s.User, ".claude"))
-	codex := cmp.Or(s.Getenv("CODEX_HOME"), join(s.User, ".codex"))
+	codexDir := cmp.Or(s.Getenv("CODEX_HOME"), join(s.User, ".codex"))
 	geminiDir := join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.User), ".gemini")
-	opencode, cursor, vscode := join(xdg, "opencode"), join(s.User, ".cursor"), join(app, "Code", "User")
+	opencodeDir, cursor, vscode := join(xdg, "opencode"), join(s.User, ".cursor"), join(app, "Code", "User")
 	windsurf := join(s.User, ".codeium", "windsurf")
 	return []*client{{
 		id: claudeCode, title: "Claude Code", folder: claude, logins: join(claude, ".credentials.json"),
@@ -107,12 +109,12 @@ func (s System) clients() []*client {
 		hooks:         hookStyle{file: join(claude, "settings.json"), projectFile: ".claude/settings.json", events: [2]string{"SessionStart", "UserPromptSubmit"}},
 		rules:         claudeRules,
 	}, {
-		id: "codex", title: "Codex", dialect: literalDialect, folder: codex, logins: join(codex, ".credentials.json"),
-		places:        []place{in(join(codex, "config.toml"), "mcp_servers")},
+		id: codex, title: "Codex", dialect: literalDialect, folder: codexDir, logins: join(codexDir, ".credentials.json"),
+		places:        []place{in(join(codexDir, "config.toml"), "mcp_servers")},
 		projectPlaces: []place{in(".codex/config.toml", "mcp_servers")},
 		projectSigns:  []string{".codex"},
 		entry:         entryStyle{variableList: true, timeout: "tool_timeout_sec"},
-		hooks:         hookStyle{file: join(codex, "hooks.json"), projectFile: ".codex/hooks.json", events: [2]string{"SessionStart", "UserPromptSubmit"}},
+		hooks:         hookStyle{file: join(codexDir, "hooks.json"), projectFile: ".codex/hooks.json", events: [2]string{"SessionStart", "UserPromptSubmit"}},
 		rules:         codexRules,
 		afterHooks:    "It skips a new hook until you approve it: run /hooks in Codex.",
 	}, {
@@ -125,9 +127,9 @@ func (s System) clients() []*client {
 		rules:         geminiRules,
 		projectRules:  geminiProjectRules,
 	}, {
-		id: "opencode", title: "opencode", dialect: opencodeDialect, folder: opencode,
+		id: opencode, title: "opencode", dialect: opencodeDialect, folder: opencodeDir,
 		logins:        join(cmp.Or(s.Getenv("XDG_DATA_HOME"), join(s.User, ".local", "share")), "opencode", "mcp-auth.json"),
-		places:        []place{in(join(opencode, "opencode.json"), "mcp"), in(join(opencode, "opencode.jsonc"), "mcp"), in(join(opencode, "config.json"), "mcp")},
+		places:        []place{in(join(opencodeDir, "opencode.json"), "mcp"), in(join(opencodeDir, "opencode.jsonc"), "mcp"), in(join(opencodeDir, "config.json"), "mcp")},
 		projectPlaces: []place{in("opencode.json", "mcp"), in("opencode.jsonc", "mcp"), in(".opencode/opencode.json", "mcp"), in(".opencode/opencode.jsonc", "mcp")},
 		projectSigns:  []string{".opencode"},
 		entry:         entryStyle{kind: "local", commandList: true, timeout: "timeout"},

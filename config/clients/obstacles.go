@@ -92,7 +92,7 @@ func (p *planner) nameObstacle(sc *scope, server string) string {
 		}
 		return cmp.Or(p.claudeObstacle(p.files, sc, server), p.promptNaming(dir, claudePrefix(server)))
 	}
-	prefix := map[string]string{"codex": "mcp__" + word(server) + "__", gemini: geminiPrefix(server), "opencode": wordWithHyphens(server) + "_*"}[sc.id]
+	prefix := map[string]string{codex: "mcp__" + word(server) + "__", gemini: geminiPrefix(server), opencode: wordWithHyphens(server) + "_*"}[sc.id]
 	if prefix != "" {
 		if sc.hooks.file != "" && bytes.Contains(p.files.open(sc.hooks.file).at("hooks").raw(), []byte(prefix)) {
 			return "a hook in " + p.short(sc.hooks.file) + " names its tools"
@@ -140,9 +140,10 @@ func (p *planner) knownProjects() []string {
 	if p.projects == nil {
 		dirs := []string{p.dir(), home.Checkout(p.dir())}
 		for _, c := range p.clients() {
-			if c.id == claudeCode || c.id == "codex" {
+			switch c.id {
+			case claudeCode, codex:
 				dirs = append(dirs, p.files.peek(c.places[0].file).at("projects").keys()...)
-			} else if c.id == gemini {
+			case gemini:
 				dirs = append(dirs, p.files.peek(filepath.Join(c.folder, "projects.json")).at("projects").keys()...)
 				dirs = append(dirs, p.files.peek(filepath.Join(c.folder, "trustedFolders.json")).at().keys()...)
 			}

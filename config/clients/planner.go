@@ -231,7 +231,7 @@ func (p *planner) describe(sc *scope, s *server, result *config.Config) {
 		p.plan.note("%s: %q moves, as the backend %q", where, s.name, s.backend)
 	}
 	for _, lost := range s.lost {
-		if !strings.HasSuffix(lost, approvals) || sc.id != "codex" && sc.id != gemini {
+		if !strings.HasSuffix(lost, approvals) || sc.id != codex && sc.id != gemini {
 			p.plan.note("%s: %q loses a setting: %s", p.label(sc), s.name, lost)
 		}
 	}

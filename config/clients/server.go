@@ -234,7 +234,7 @@ func (s *server) remote(f *fields) {
 	if len(f.oauth) > 0 && f.oauth[0] == '{' && (oauth.Enabled == nil || *oauth.Enabled) {
 		e.OAuth.ClientID = s.translate(cmp.Or(oauth.ClientID, oauth.ID))
 		e.OAuth.ClientSecret = s.translate(cmp.Or(oauth.ClientSecret, oauth.Secret))
-		e.OAuth.Scopes = append(oauth.Scopes, strings.Fields(oauth.Scope)...)
+		e.OAuth.Scopes = slices.Concat(oauth.Scopes, strings.Fields(oauth.Scope))
 		s.hold(heldLogin, "run `socratic-shell login`")
 	}
 }

@@ -162,7 +162,7 @@ backends.mine.binary = "mine-mcp"
 -- .cursor/mcp.json --
 {"mcpServers": {"router": {"command": "$HOME/bin/socratic-shell", "args": ["serve"]}, "db": {"command": "db-mcp"}}}
 -- .codex/config.toml --
-mcp_servers.github.command = "gh-mcp"
+mcp_servers.github = { command = "gh-mcp", tool_timeout_sec = 3600 }
 `)
 	before := m.tree()
 	m.Only = []string{"Claude-Code"}
@@ -173,6 +173,7 @@ mcp_servers.github.command = "gh-mcp"
 
 	m.Only = []string{"codex"}
 	m.setup()
+	equal(t, "the longer timeout", read[string](openFile(filepath.Join(m.Source.Home, "socratic.toml")).at("backends", "gh", "timeout")), "60m")
 	equal(t, "backends tried", m.filled, []string{"gh", "gh"})
 	m.Only = []string{"claude"}
 	m.undo()

@@ -51,14 +51,15 @@ func (d *Document) makeRoom(l layout, at int, outer string) (before hujson.Extra
 		return nil, ""
 	}
 	next := l.gaps[at]
-	if at > 0 {
+	switch {
+	case at > 0:
 		var ownLine bool
 		if indent, ownLine = indentOf(*l.gaps[at-1]); !ownLine {
 			return hujson.Extra(" "), inline
 		}
-	} else if outer == inline {
+	case outer == inline:
 		return nil, inline
-	} else {
+	default:
 		indent = outer + d.unit
 		if !bytes.ContainsRune(*next, '\n') {
 			*next = slices.Concat(bytes.TrimRight(*next, " "), []byte(d.newline+outer))
