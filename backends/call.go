@@ -38,9 +38,10 @@ type Call struct {
 	tries     int
 	sent      time.Time
 	deadline  time.Time
-	questions int      // open ones, which hold the deadline off
-	taskID    wire.Raw // set once the task is made and its result is awaited
-	taskToken int64    // the id, and so the progress token, of the request that made it
+	questions int       // open ones, which hold the deadline off
+	askedAt   time.Time // of the last question
+	taskID    wire.Raw  // set once the task is made and its result is awaited
+	taskToken int64     // the id, and so the progress token, of the request that made it
 }
 
 // The bounds of the calls that wait for a start or for a place under max_concurrent.

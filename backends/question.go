@@ -37,7 +37,7 @@ func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
 		case c.run != r:
 		case best != nil && c.User != best.User:
 			return nil, nil
-		case best == nil, c.questions < best.questions, c.questions == best.questions && c.id > best.id:
+		case best == nil || c.likelierToAsk(best):
 			best = c
 		}
 	}
@@ -52,6 +52,18 @@ func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
 		return nil, nil
 	}
 	return best.User, best
+}
+
+// likelierToAsk compares two calls of one user. One that has waited for an answer since long ago is the least likely:
+// its client may have walked away, and a question given to it would keep the real asker waiting.
+func (c *Call) likelierToAsk(than *Call) bool {
+	switch {
+	case c.questions > 0 && than.questions > 0:
+		return c.askedAt.After(than.askedAt)
+	case c.questions == than.questions:
+		return c.id > than.id
+	}
+	return c.questions == 0
 }
 
 func (b *Backend) othersMayAsk(r *run, than User) bool {
@@ -86,6 +98,7 @@ func (b *Backend) ask(r *run, m *wire.Message) {
 	r.questions[string(m.ID)] = q
 	if c != nil {
 		c.questions++
+		c.askedAt = time.Now()
 	}
 	b.then(func() { user.Ask(q, c.caller()) })
 }

@@ -59,8 +59,8 @@ func (f *httpFront) serve(ctx context.Context, r *router.Router, profile string)
 	}
 	slog.Info("serving MCP", "url", "http://"+listener.Addr().String()+"/mcp", "token_in", source)
 	defer context.AfterFunc(ctx, func() {
-		slog.Info("stopping once the open calls have ended; a second signal stops at once")
 		signal.Reset(os.Interrupt, syscall.SIGTERM)
+		slog.Info("stopping once the open calls have ended; a second signal stops at once")
 	})()
 	return server.Serve(ctx)
 }

@@ -60,7 +60,7 @@ func ReplyFor(revision Revision, method string, reply *Message, from Revision) {
 }
 
 func errorFor(revision Revision, method string, reply *Message, from Revision) {
-	if revision.IsModern() == from.IsModern() {
+	if !revision.IsModern() && !from.IsModern() { // a modern server may still send the old codes
 		return
 	}
 	code := 0
