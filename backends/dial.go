@@ -27,7 +27,11 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 		return nil, err
 	}
 	if b.def.Share != config.ShareSession && b.purpose != ForSharing {
-		conn, err := shared.Dial(ctx, b.host.Home, b.def, program, limit)
+		approved := ""
+		if b.def.Pin {
+			approved = b.host.ApprovalFile(b.def)
+		}
+		conn, err := shared.Dial(ctx, b.host.Home, b.def, program, approved, limit)
 		if err == nil {
 			// The broker has checked each frame against the limit, and may have added a little to it.
 			return brokerPipe{wire.NewPipe(conn, 2*limit, brokerListener{to})}, nil

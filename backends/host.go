@@ -17,6 +17,8 @@ import (
 type Host struct {
 	Home    string
 	Builtin func() io.ReadWriteCloser // connects to config.Builtin
+	// ApprovalFile returns where a pinned backend's approved tools are, for the broker.
+	ApprovalFile func(*config.Backend) string
 
 	mu     sync.Mutex
 	limits config.Router

@@ -35,6 +35,9 @@ func (c *common) Listed(listing *backends.Listing) {
 	defer c.router.mu.Unlock()
 	c.source.saved[half] = &catalog.Saved{Time: time.Now(), Full: offer}
 	for s := range c.router.sessions {
+		if s.pin != nil && half == catalog.ToolsHalf {
+			s.slots[0].latest.Store(&catalog.Source{Tools: offer})
+		}
 		s.invalidate(c.listed[half].isOpen())
 	}
 	c.listed[half].open()

@@ -1,8 +1,10 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
@@ -31,6 +33,9 @@ func (s *Session) Catalog(ctx context.Context) *catalog.Catalog {
 	await(ctx, s.refreshes())
 	return s.view().Catalog
 }
+
+// Known returns what the session offers of the lists that are known. It starts nothing.
+func (s *Session) Known() *catalog.Catalog { return s.view().Catalog }
 
 // refreshes returns the readings of old lists that are under way. A command, unlike a client, cannot be told of them later.
 func (s *Session) refreshes() (waits []wait) {
@@ -92,4 +97,29 @@ func (s *Session) Call(ctx context.Context, name string, arguments wire.Raw) (*T
 		result.AllText = len(blocks) > 0 && len(blocks) == len(result.Texts)
 		return result, nil
 	}
+}
+
+// Try runs a backend even if its lists are saved, and returns what it offers now.
+func (r *Router) Try(ctx context.Context, name string) (offer *catalog.Offer, err error) {
+	var src *source
+	var read gate
+	r.change(func(func(func())) {
+		if src = r.sources[name]; src == nil {
+			err = fmt.Errorf("backend %q is not in use", name)
+		} else if err = src.unusable; err == nil {
+			read = r.discover(src).read[catalog.ToolsHalf]
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if await(ctx, []wait{{done: read.opened}}); !read.isOpen() {
+		return nil, context.Cause(ctx)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if saved := src.lists(catalog.ToolsHalf); saved != nil && src.failure == nil {
+		return saved.Full, nil
+	}
+	return nil, cmp.Or(src.failure, ErrClosed)
 }

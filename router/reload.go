@@ -82,6 +82,9 @@ func runAlike(a, b *config.Backend) bool {
 		def.Environ, def.Secrets = nil, nil // these follow from Env, and from the other entries
 		return def
 	}
+	if a.Pin != b.Pin && a.Share != config.ShareSession {
+		return false // the broker is told of a pin when the session connects
+	}
 	return a.Err == nil && b.Err == nil && reflect.DeepEqual(strip(*a), strip(*b))
 }
 
@@ -89,7 +92,9 @@ func runAlike(a, b *config.Backend) bool {
 func (r *Router) Refresh() {
 	r.change(func(then func(func())) {
 		for _, src := range r.sources {
-			r.locate(src)
+			if r.locate(src); src.def.Pin {
+				src.loaded[catalog.ToolsHalf] = false // another session has saved the list that was approved
+			}
 		}
 		r.refresh(then)
 	})

@@ -53,6 +53,7 @@ func New(cfg *config.Config, options Options) *Router {
 		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin},
 		sessions: map[*Session]bool{}, reported: map[string]bool{},
 	}
+	r.host.ApprovalFile = r.approvalFile
 	r.Apply(cfg)
 	if options.Shared {
 		r.common = newCommon(r)

@@ -26,6 +26,8 @@ type SessionOptions struct {
 	Credential bool
 	// PID is the process of a client that comes through the broker.
 	PID int
+	// Approved is the file of that client's approved tools, if it has pinned the backend.
+	Approved string
 }
 
 // Session is one client's use of a router.
@@ -33,6 +35,7 @@ type Session struct {
 	router      *Router
 	profileName string
 	pid         int
+	pin         *remotePin // nil outside the broker
 	peer        wire.Peer
 	purpose     backends.Purpose
 	began       time.Time
@@ -82,6 +85,9 @@ func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 	if s.peer == nil {
 		s.peer = peerFunc(func(*wire.Message) error { return errors.New("the client has no stream open") })
 	}
+	if options.Approved != "" {
+		s.pin = &remotePin{file: catalog.BaselineFile{Path: options.Approved, Secrets: r.Config().Backends[0].Secrets}}
+	}
 	if options.Credential {
 		s.purpose, s.kind = backends.ForCredential, wire.AnyClient(wire.Modern).Kind
 	}
@@ -101,6 +107,9 @@ func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 	}
 	return s, nil
 }
+
+// Config returns the config in force.
+func (s *Session) Config() *config.Config { return s.router.Config() }
 
 type peerFunc func(*wire.Message) error
 

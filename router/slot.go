@@ -17,6 +17,7 @@ type slot struct {
 
 	live   [2]*catalog.Offer              // what this session's own run has listed, by catalog.Half; guarded by Router.mu
 	latest atomic.Pointer[catalog.Source] // the tools of live, for a call that waited while they were read
+	judged catalog.Source                 // the tools that were last held against a baseline, and that baseline; guarded by Router.mu
 
 	create  sync.Once
 	backend atomic.Pointer[backends.Backend] // nil until it is first needed
@@ -69,7 +70,8 @@ func (sl *slot) Listed(listing *backends.Listing) {
 	s.router.adopt(sl.source, listing, false, func(offer *catalog.Offer) {
 		sl.live[half] = offer
 		if half == catalog.ToolsHalf {
-			sl.latest.Store(&catalog.Source{Tools: offer, Approved: sl.source.approved})
+			sl.judged = catalog.Source{}
+			sl.judgeLive()
 		}
 		s.invalidate(true)
 	})

@@ -2,7 +2,6 @@ package router
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -56,6 +55,10 @@ func (s *Session) runTool(c *call, v *view, tool *catalog.Entry, now time.Time, 
 		c.Fail(notReadOnly(tool.Name))
 		return
 	}
+	if s.pin.holds(tool.Item) {
+		c.Fail(heldBack(tool))
+		return
+	}
 	sl := v.slots[tool.Source.Def.Name]
 	c.tool = tool
 	c.describeTool(tool.Item)
@@ -81,11 +84,11 @@ func (c *call) Vet() error {
 	}
 	now := latest.Tools.Tool(c.tool.Key)
 	switch {
-	case now == nil && latest.Approved == nil && !c.readOnly:
+	case now == nil && latest.Approved == nil && c.session.pin == nil && !c.readOnly:
 		c.out.Repeatable = false // the backend says best what has become of it
 	case now == nil:
 		return wire.Errorf(wire.CodeInvalidParams, "unknown tool %q: its backend no longer has it", c.tool.Name)
-	case latest.Approved.Holds(now):
+	case latest.Approved.Holds(now), c.session.pin.holds(now):
 		return heldBack(c.tool)
 	case c.readOnly && !now.ReadOnly:
 		return notReadOnly(c.tool.Name)
@@ -93,12 +96,6 @@ func (c *call) Vet() error {
 		c.describeTool(now)
 	}
 	return nil
-}
-
-func heldBack(tool *catalog.Entry) error {
-	name := tool.Source.Def.Name
-	return fmt.Errorf("%s was not called: backend %q is pinned, and this tool is new or has changed. "+
-		"The user can read the change and accept it with `socratic-shell approve %s`", tool.Name, name, name)
 }
 
 // noTool says why a name cannot be called. A tool that is denied reads like one that does not exist.

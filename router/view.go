@@ -49,6 +49,7 @@ func (s *Session) arrange(then func(func())) {
 		if sl == nil {
 			sl = &slot{session: s, source: src, name: def.Name}
 		} else {
+			sl.judgeLive()
 			then(func() { sl.ifUsed(func(b *backends.Backend) { b.Inherit(def.Environ) }) })
 		}
 		s.slots = append(s.slots, sl)
@@ -82,11 +83,11 @@ func (s *Session) view() *view {
 	v := &view{slots: make(map[string]*slot, len(s.slots))}
 	var sources []catalog.Source
 	for _, sl := range s.slots {
-		source := catalog.Source{Def: sl.source.def, Tools: sl.offer(catalog.ToolsHalf), Approved: sl.source.approved}
+		source := catalog.Source{Def: sl.source.def, Tools: sl.offer(catalog.ToolsHalf)}
 		if source.Tools == nil {
 			continue
 		}
-		if source.Tools.Has("resources") {
+		if source.Approved = sl.approval(source.Tools); source.Tools.Has("resources") {
 			source.Resources = sl.offer(catalog.ResourcesHalf)
 		}
 		sources, v.slots[sl.name] = append(sources, source), sl

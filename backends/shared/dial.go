@@ -25,15 +25,15 @@ const (
 	retryTime = 3 * time.Millisecond
 )
 
-// Dial returns a connection to def's shared process, whose binary is program.
-func Dial(ctx context.Context, homeDir string, def *config.Backend, program string, limit int) (net.Conn, error) {
+// Dial returns a connection to def's shared process, whose binary is program. approved is as in Hello.
+func Dial(ctx context.Context, homeDir string, def *config.Backend, program, approved string, limit int) (net.Conn, error) {
 	address, err := Address(homeDir)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	hello := Hello{Build: buildinfo.ID(), PID: os.Getpid(), Backend: forBroker(*def, program), MaxMessageSize: limit}.line()
+	hello := Hello{Build: buildinfo.ID(), PID: os.Getpid(), Approved: approved, Backend: forBroker(*def, program), MaxMessageSize: limit}.line()
 
 	// Of the sessions that find no broker, the one that gets this lock starts it.
 	starter := flock.New(address + ".start")

@@ -16,7 +16,8 @@ import (
 // Hello says which backend a session wants. It is complete: the broker's own environment and directory count for nothing.
 type Hello struct {
 	Build          string
-	PID            int // the session's process
+	PID            int    // the session's process
+	Approved       string // the file of its approved tools, if it has pinned the backend
 	Backend        *config.Backend
 	MaxMessageSize int
 }

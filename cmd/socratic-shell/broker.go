@@ -6,6 +6,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/backends/shared"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/router/broker"
+	"github.com/socratic-shell/socratic-shell/router/control"
 )
 
 func brokerCommand() *cobra.Command {
@@ -23,6 +24,7 @@ func brokerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer control.Server{Kind: control.Broker, Routers: b.Routers}.Start(dir)()
 			b.Serve(cmd.Context())
 			return nil
 		},

@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 		setupCommand(),
 		toolsCommand(),
 		callCommand(),
+		statusCommand(), logsCommand(), restartCommand(), approveCommand(), doctorCommand(),
 		brokerCommand(),
 		slackCommand(), connectorsCommand(),
 		hookCommand(),

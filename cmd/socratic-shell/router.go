@@ -13,6 +13,8 @@ import (
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/router"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
+	"github.com/socratic-shell/socratic-shell/router/control"
+	"github.com/socratic-shell/socratic-shell/router/usage"
 )
 
 // newRouter returns a router that has the built-in backend.
@@ -28,9 +30,25 @@ func newRouter(cfg *config.Config, options router.Options) *router.Router {
 	return router.New(cfg, options)
 }
 
+// runRouter returns a router that follows its config, counts its calls, and can be found by the other commands.
+func runRouter(ctx context.Context, cfg *config.Config, kind control.Kind, options router.Options) (r *router.Router, calls *usage.Recorder, stop func()) {
+	calls = usage.NewRecorder(cfg.Home)
+	options.Record = calls.Record
+	r = newRouter(cfg, options)
+	go r.Watch(ctx)
+	unlist := control.Server{Kind: kind, Routers: func() []*router.Router { return []*router.Router{r} }, Usage: calls}.Start(cfg.Home)
+	return r, calls, func() {
+		unlist()
+		r.Close()
+		calls.Flush()
+	}
+}
+
 // withSession runs use with a session of a router of its own, and then stops whatever that has started.
 func withSession(cfg *config.Config, profile string, use func(*router.Session) error) error {
-	r := newRouter(cfg, router.Options{SearchTools: new(false)})
+	calls := usage.NewRecorder(cfg.Home)
+	defer calls.Flush()
+	r := newRouter(cfg, router.Options{SearchTools: new(false), Record: calls.Record})
 	defer r.Close()
 	session, err := r.Open(router.SessionOptions{Profile: profile})
 	if err != nil {

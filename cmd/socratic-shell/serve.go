@@ -10,6 +10,7 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/router"
+	"github.com/socratic-shell/socratic-shell/router/control"
 )
 
 func serveCommand() *cobra.Command {
@@ -34,10 +35,14 @@ func serveCommand() *cobra.Command {
 		// A client that closes our stderr must not end the session by that.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-		r := newRouter(cfg, options)
-		defer r.Close()
-		go r.Watch(cmd.Context())
+		kind := control.Stdio
 		if front.address != "" {
+			kind = control.HTTP
+		}
+		r, calls, stop := runRouter(cmd.Context(), cfg, kind, options)
+		defer stop()
+		if kind == control.HTTP {
+			front.Metrics = calls.Metrics(r.Status)
 			return front.serve(cmd.Context(), r, *profile)
 		}
 		return r.Serve(cmd.Context(), router.SessionOptions{Profile: *profile}, os.Stdin, os.Stdout)

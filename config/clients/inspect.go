@@ -13,6 +13,7 @@ type Installation struct {
 	File      string // where its servers are
 	Entry     bool   // it has the router's entry
 	Hooks     bool   // it has both hooks; false for a tool that has no command hooks
+	Broken    bool   // a file of its cannot be read, so nothing else is known
 	Findings  []Finding
 }
 
@@ -40,7 +41,7 @@ func (s System) inspect(c *client) Installation {
 	setup := "run `socratic-shell setup --client " + c.id + "`"
 	missing := s.missingHooks(all, c)
 	if err := all.fault(); err != nil {
-		in.Findings = []Finding{{err.Error(), "mend the file; " + c.title + " cannot read it either"}}
+		in.Broken, in.Findings = true, []Finding{{err.Error(), "mend the file; " + c.title + " cannot read it either"}}
 		return in
 	}
 	if !in.Entry {

@@ -119,7 +119,7 @@ func (b *Broker) serve(ctx context.Context, conn net.Conn) {
 	}
 	defer b.leave(key, t)
 	if _, err := conn.Write([]byte{shared.Welcome}); err == nil {
-		_ = t.router.Serve(ctx, router.SessionOptions{PID: hello.PID}, conn, conn) // however it ends, it ends only this session
+		_ = t.router.Serve(ctx, router.SessionOptions{PID: hello.PID, Approved: hello.Approved}, conn, conn) // however it ends, it ends only this session
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -35,28 +37,60 @@ type Change struct {
 
 // BaselineFile is where a backend's Baseline is kept.
 type BaselineFile struct {
-	path    string
-	secrets []string
+	Path    string
+	Secrets []string
+
+	kin string // for a pinned backend, how the paths of its baselines for all directories begin
 }
+
+// BaselineDir returns the folder of all baselines. Its time of change is that of the last change to any.
+func BaselineDir(home string) string { return filepath.Join(home, "approved") }
 
 // BaselineOf returns the file for a backend of a config.
 func BaselineOf(cfg *config.Config, def *config.Backend) BaselineFile {
-	key := cfg.Path
+	stem := filepath.Join(BaselineDir(cfg.Home), strings.TrimSuffix(fileName(def.Name, []byte(cfg.Path)), ".json"))
+	f := BaselineFile{Path: stem + ".json", Secrets: def.Secrets}
 	if def.DirMatters {
-		key += "\x00" + def.Dir
+		f.Path = stem + "-" + shortHash([]byte(def.Dir)) + ".json"
 	}
-	return BaselineFile{filepath.Join(cfg.Home, "approved", fileName(def.Name, []byte(key))), def.Secrets}
+	if def.Pin {
+		f.kin = stem
+	}
+	return f
+}
+
+// inherited returns what was last approved of a pinned backend in another directory, or nil.
+// Without it, one whose entry gained or changed a cwd would have any tools accepted as its first.
+func (f BaselineFile) inherited() *Baseline {
+	if f.kin == "" {
+		return nil
+	}
+	dir, stem := filepath.Split(f.kin)
+	entries, _ := os.ReadDir(dir)
+	var newest time.Time
+	var path string
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, stem) && filepath.Ext(name) == ".json" {
+			if info, err := entry.Info(); err == nil && info.ModTime().After(newest) {
+				path, newest = filepath.Join(dir, name), info.ModTime()
+			}
+		}
+	}
+	if other := (BaselineFile{Path: path, Secrets: f.Secrets}).Load(); other != nil {
+		return &Baseline{Approved: other.Approved} // with no Format it differs from any that is saved, so the next change saves it
+	}
+	return nil
 }
 
 // Load returns the baseline, or nil if the backend has never been listed.
 // One that cannot be read approves nothing, until Approve replaces it.
 func (f BaselineFile) Load() *Baseline {
-	data, err := os.ReadFile(f.path)
+	data, err := os.ReadFile(f.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return f.inherited()
 	}
 	b := new(Baseline)
-	if err != nil || wire.Unmarshal(reveal(data, f.secrets), b) != nil || b.Format != baselineFormat {
+	if err != nil || wire.Unmarshal(reveal(data, f.Secrets), b) != nil || b.Format != baselineFormat {
 		return &Baseline{Format: baselineFormat}
 	}
 	return b
@@ -93,8 +127,8 @@ func (f BaselineFile) Approve(changes []Change) error {
 
 // change returns the edited baseline even when it cannot be saved.
 func (f BaselineFile) change(edit func(b *Baseline, first bool)) (*Baseline, error) {
-	lock := flock.New(f.path + ".lock")
-	err := errors.Join(os.MkdirAll(filepath.Dir(f.path), 0o700), lock.Lock())
+	lock := flock.New(f.Path + ".lock")
+	err := errors.Join(os.MkdirAll(filepath.Dir(f.Path), 0o700), lock.Lock())
 	defer lock.Close()
 
 	old := f.Load()
@@ -105,7 +139,7 @@ func (f BaselineFile) change(edit func(b *Baseline, first bool)) (*Baseline, err
 	}
 	edit(b, old == nil)
 	if data := wire.Marshal(b); err == nil && (old == nil || !bytes.Equal(data, wire.Marshal(old))) {
-		err = home.WriteFile(f.path, conceal(data, f.secrets))
+		err = home.WriteFile(f.Path, conceal(data, f.Secrets))
 	}
 	if err != nil {
 		return b, fmt.Errorf("saving the approved tools: %w", err)
@@ -119,6 +153,21 @@ func canonical(tool *Item) wire.Raw { return wire.Canonical(tool.Rest) }
 // Holds reports whether a tool is new or changed. A nil Baseline holds none.
 func (b *Baseline) Holds(tool *Item) bool {
 	return b != nil && !bytes.Equal(b.Approved[tool.Key], canonical(tool))
+}
+
+// Keeping returns b, with those tools of an offer let through as well that earlier did.
+func (b *Baseline) Keeping(earlier *Baseline, offer *Offer) *Baseline {
+	kept := b
+	for i := range offer.Tools {
+		if tool := &offer.Tools[i]; earlier != nil && b.Holds(tool) && !earlier.Holds(tool) {
+			if kept == b {
+				kept = &Baseline{Approved: map[string]wire.Raw{}}
+				maps.Copy(kept.Approved, b.Approved)
+			}
+			kept.Approved[tool.Key] = earlier.Approved[tool.Key]
+		}
+	}
+	return kept
 }
 
 // Changes returns the tools that are new or changed, by name.

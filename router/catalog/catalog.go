@@ -59,6 +59,12 @@ type Entry struct {
 // Definition returns the entry as it is listed.
 func (e *Entry) Definition() wire.Raw { return appendItem(nil, "name", e.Name, e.Rest) }
 
+// Tokens estimates how much of a model's context the definition takes.
+func (e *Entry) Tokens() int {
+	const bytesPerToken = 4
+	return (len(e.Name) + len(e.Rest) + bytesPerToken - 1) / bytesPerToken
+}
+
 // Build makes a catalog.
 func Build(plan Plan) *Catalog {
 	c := &Catalog{plan: plan, held: map[string]*Entry{}, promptNamed: map[string]*Entry{}, encoded: map[listKey]wire.Raw{}}
