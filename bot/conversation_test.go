@@ -91,9 +91,6 @@ func TestALongThreadIsBoundedAndTheRestCanBeRead(t *testing.T) {
 func TestEveryTurnEndsWithAMessage(t *testing.T) {
 	work := []modeltest.Call{{Name: "a__work"}}
 	r := start(t, func(q request) reply {
-		if strings.HasSuffix(q.Last(), "hang") {
-			<-q.Context.Done()
-		}
 		return map[string]reply{
 			"down": {Status: 500, Text: "boom"}, "key": {Status: 401, Text: "bad key sk-mo***key"}, "broken": {Text: "half", Break: true},
 			"cut": {Text: "so far", Stop: "max_tokens", Calls: work}, "refuse": {Stop: "refusal", Calls: work},
@@ -115,13 +112,17 @@ func TestEveryTurnEndsWithAMessage(t *testing.T) {
 		lacks(t, answer, "sk-mo", "halfhalf")
 	}
 	r.wantCalls(0)
+}
 
-	r.stop()
-	r.configure("max_turn_tokens = 100", `model_timeout = "2s"`)
-	r.start()
-	hung := r.ask(ann, "hang")
-	r.want(ann, "loop", "limit of 100 tokens")
-	contains(t, r.answer(general, hung), "did not finish its reply within 2s")
+func TestTheLimitOnTokensStopsBeforeTheNextCall(t *testing.T) {
+	r := start(t, obedient, "max_turn_tokens = 80")
+	r.want(ann, "call a__look {}", "limit of 80 tokens")
+	r.wantCalls(0)
+}
+
+func TestAModelThatHangsIsGivenUp(t *testing.T) {
+	r := start(t, func(request) reply { return reply{More: make(chan string)} }, `model_timeout = "50ms"`)
+	r.want(ann, "hello", "did not finish its reply within 50ms")
 }
 
 func TestALongAnswerIsSplitAndPingsNobody(t *testing.T) {

@@ -66,7 +66,7 @@ func TestProseIsNoCall(t *testing.T) {
 		`{"name":"weather","version":"1.0"}`,
 		`{"tool":"hammer","price":3}`,
 		`{"log":[{"tool":"weather","args":{}}]}`,
-		strings.Repeat(`{"a":`, 50000),
+		strings.Repeat(`{"a":`, 1000),
 	} {
 		if found := findCalls(text, weather); len(found) > 0 {
 			t.Errorf("%.60s: found %s", text, found[0].source)

@@ -2,7 +2,6 @@ package modeltest
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +19,6 @@ const (
 
 // Request is a request to any of the APIs, in one shape.
 type Request struct {
-	Context context.Context // ends when the client hangs up
 	API     string
 	Header  http.Header
 	Body    string
@@ -88,7 +86,7 @@ func readRequest(r *http.Request, body []byte) (Request, error) {
 	if !slices.Contains([]string{Messages, Completions, Responses}, r.URL.Path) {
 		return Request{}, errors.New("no such API")
 	}
-	c := reader{Request: Request{Context: r.Context(), API: r.URL.Path, Header: r.Header, Body: string(body), Model: sent.Model, System: sent.Instructions}}
+	c := reader{Request: Request{API: r.URL.Path, Header: r.Header, Body: string(body), Model: sent.Model, System: sent.Instructions}}
 	c.walk("system", sent.System)
 	c.walk("", append(sent.Messages, sent.Input...))
 	for _, t := range sent.Tools {
