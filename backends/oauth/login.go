@@ -100,21 +100,25 @@ func (a *Account) identify(ctx context.Context, p *provider, redirect string, be
 				before.Issuer, p.Issuer, buildinfo.Name, a.def.Name)
 		}
 		if g.ClientID = configured.ClientID; configured.ClientSecret != "" {
-			g.AuthMethod = firstOffered(p, authBasic, authPost)
+			g.AuthMethod = p.secretMethod()
 		}
 	case configured.ClientMetadataURL != "" && p.ClientIDMetadataDocumentSupported:
 		g.ClientID = configured.ClientMetadataURL
 	case p.RegistrationEndpoint != "":
-		method := firstOffered(p, authNone, authBasic, authPost)
+		method := authNone
+		if offered := p.TokenEndpointAuthMethodsSupported; len(offered) > 0 && !slices.Contains(offered, authNone) {
+			method = p.secretMethod()
+		}
 		client, err := oauthex.RegisterClient(ctx, p.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
 			ClientName: buildinfo.Name, ApplicationType: "native", RedirectURIs: []string{redirect}, Scope: strings.Join(g.Scopes, " "),
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: method,
 		}, a.loginClient())
 		if err != nil {
-			return fmt.Errorf("%q did not register this program (%.200v); %s", p.Issuer, err, registerByHand(redirect))
+			reason, _, _ := strings.Cut(err.Error(), "{") // the body of an odd answer may hold the client's secret
+			return fmt.Errorf("%q did not register this program (%.200q); %s", p.Issuer, reason, registerByHand(redirect))
 		}
 		if g.ClientID, s.secrets.ClientSecret = client.ClientID, client.ClientSecret; client.ClientSecret != "" {
-			g.AuthMethod = cmp.Or(client.TokenEndpointAuthMethod, firstOffered(p, authBasic, authPost))
+			g.AuthMethod = cmp.Or(client.TokenEndpointAuthMethod, p.secretMethod())
 		}
 	default:
 		return fmt.Errorf("%q does not register programs by itself; %s", p.Issuer, registerByHand(redirect))
@@ -127,10 +131,13 @@ func registerByHand(redirect string) string {
 		"or put an API key in its headers"
 }
 
-// firstOffered returns the first of the methods that a token endpoint offers, or the very first if it names none of them.
-func firstOffered(p *provider, methods ...string) string {
-	i := slices.IndexFunc(methods, func(method string) bool { return slices.Contains(p.TokenEndpointAuthMethodsSupported, method) })
-	return methods[max(i, 0)]
+// secretMethod returns how to send a client's secret. The form is preferred, because servers disagree about the header:
+// Python's SDK wants the client's id in the form as well, and others refuse that.
+func (p *provider) secretMethod() string {
+	if slices.Contains(p.TokenEndpointAuthMethodsSupported, authPost) {
+		return authPost
+	}
+	return authBasic
 }
 
 // authorize asks the user's consent, and returns the form that redeems it.

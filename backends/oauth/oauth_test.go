@@ -355,6 +355,33 @@ func TestLoginIsRefused(t *testing.T) {
 	}
 }
 
+func TestClientSecretGoesTheWayThatIsOffered(t *testing.T) {
+	t.Parallel()
+	for offered, want := range map[string]string{
+		`[]`: "header",
+		`["client_secret_basic","client_secret_post"]`: "form",
+	} {
+		s := newSite(t)
+		s.def.OAuth = config.OAuth{ClientID: "mine", ClientSecret: "hunter2"}
+		s.Override("/.well-known/oauth-authorization-server", func(w http.ResponseWriter, _ *http.Request) {
+			oauthtest.Reply(w, http.StatusOK, fmt.Sprintf(`{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
+				"code_challenge_methods_supported":["S256"],"token_endpoint_auth_methods_supported":%s}`, s.URL, offered))
+		})
+		s.Override("/token", func(w http.ResponseWriter, r *http.Request) {
+			_, inHeader, _ := r.BasicAuth()
+			if sent := map[string]string{"header": inHeader, "form": r.FormValue("client_secret")}; sent[want] != "hunter2" || sent["header"] == sent["form"] {
+				t.Errorf("offered %s, it sent %q", offered, sent)
+			}
+			oauthtest.Reply(w, http.StatusOK, `{"access_token":"a"}`)
+		})
+		s.login()
+		stored, _ := os.ReadFile(s.open().path)
+		if s.wantNoToken(string(stored)); s.Requests("/register") != 0 {
+			t.Error("a configured client was registered")
+		}
+	}
+}
+
 func TestCheckAddress(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
