@@ -203,11 +203,14 @@ func (b *Backend) settle(c *Call) {
 
 func (b *Backend) fail(c *Call, err error) { b.then(func() { c.Caller.Fail(err) }) }
 
+// maxTries is how often a call is sent that never arrives.
+const maxTries = 3
+
 // lose deals with a call that will get no reply: it is sent again if that cannot repeat a side effect, and else fails.
 func (b *Backend) lose(c *Call, cause error, notSent bool) {
 	b.settle(c)
 	notSent = notSent && c.taskID == nil
-	if !b.closed && (notSent && c.tries < 3 || c.Repeatable && c.tries < 2) {
+	if !b.closed && (notSent && c.tries < maxTries || c.Repeatable && c.tries < 2) {
 		c.taskID = nil
 		b.wait(c, 0, time.Now())
 		return

@@ -153,10 +153,11 @@ func (r *run) Lost(id int64, err error) {
 			b.fail(c, b.failure(err))
 			return
 		}
-		if !errors.Is(err, wire.ErrExpired) {
+		notSent := errors.Is(err, wire.ErrNotSent)
+		if !errors.Is(err, wire.ErrExpired) && (!notSent || c.tries >= maxTries) { // tries in a row meet one fault
 			b.blame(err, c.sent)
 		}
-		b.lose(c, err, errors.Is(err, wire.ErrNotSent))
+		b.lose(c, err, notSent)
 	})
 }
 

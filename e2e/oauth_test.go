@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -103,6 +104,24 @@ func TestOneLoginServesEveryWindow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLoginOutlastsItsProvidersOutage(t *testing.T) {
+	t.Parallel()
+	provider := oauthtest.NewProvider(t)
+	f := newFar(t, withSessions, provider.Protect)
+	h := mcptest.NewHome(t, f.entry())
+	logIn(t, h, withBrowser(t, h))
+	c := h.Connect()
+	farWorks(t, c, "before")
+	provider.Override("/token", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
+	provider.Expire()
+	for range 3 { // each counts as one failure, however often it was tried, so the breaker stays closed
+		fails(t, beginFar(c, "{}").Wait(), "could not be refreshed", "502")
+	}
+	provider.Override("/token", nil)
+	farWorks(t, c, "after")
+	equal(t, "the calls that ran", f.runs(), []string{"after", "before"})
 }
 
 func TestLoginNamesWhatIsWrong(t *testing.T) {

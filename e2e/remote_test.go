@@ -200,14 +200,20 @@ func TestRemoteProgressAndCancel(t *testing.T) {
 	})
 }
 
-func TestRemoteQuestionAndChangedList(t *testing.T) {
+func TestRemoteQuestion(t *testing.T) {
 	eachTransport(t, []string{withSessions, withJSON, oldSSE}, func(t *testing.T, f *far) {
 		c := connect(t, f.entry())
-		lists(t, c, "far__work")
 		call := beginFar(c, `{"label":"sure?","ask":true}`)
 		c.Answer(c.Await("elicitation/create", 1), `{"action":"decline"}`)
 		equal(t, "the result", call.Wait().Text(), "sure? decline")
+	})
+}
 
+func TestRemoteChangesItsList(t *testing.T) {
+	eachTransport(t, transports, func(t *testing.T, f *far) {
+		c := connect(t, f.entry())
+		lists(t, c, "far__work")
+		farWorks(t, c, "now it is running")
 		told := len(c.Got(listChanged))
 		mcp.AddTool(f.mcp, &mcp.Tool{Name: "more"}, f.work)
 		awaitList(t, c, told, "far__more", "far__work")
