@@ -126,10 +126,9 @@ func (p *pipe) Post(m *wire.Message) (int64, error) {
 		opened := make(chan struct{})
 		p.barrier = opened
 		go p.openSession(out, sync.OnceFunc(func() { close(opened) }))
+	case m.IsReply(): // it passes the barrier, since the server may need it to get on
+		go p.answer(out)
 	default:
-		if m.IsReply() { // the server may need it to get on with what the barrier waits for
-			out.after = nil
-		}
 		go p.notify(out)
 	}
 	return 0, nil

@@ -100,6 +100,22 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestAnswerOutlastsAHiccup(t *testing.T) {
+	t.Parallel()
+	var tries atomic.Int32
+	arrived := make(chan int64, 1)
+	p := serve(t, script{"": func(x *exchange) {
+		if tries.Add(1) == 1 {
+			panic(http.ErrAbortHandler)
+		}
+		arrived <- x.ID
+	}}).dial(t).open()
+	p.post(wire.Result(wire.Number(9)))
+	if id := await(t, arrived); id != 9 {
+		t.Errorf("the answer to %d arrived", id)
+	}
+}
+
 func TestModernHeaders(t *testing.T) {
 	t.Parallel()
 	s := serve(t, script{

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
+
 	"github.com/socratic-shell/socratic-shell/internal/mcphttp"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
@@ -155,21 +157,40 @@ func (p *pipe) readReply(c *call, response *http.Response) error {
 // noticeTimeout bounds a request that nobody waits for.
 const noticeTimeout = 30 * time.Second
 
-// notify sends a notification or an answer. A failure can only be logged.
+// notify sends a notification. A failure can only be logged.
 func (p *pipe) notify(out *outgoing) {
 	out.wait(p.ctx)
+	p.logFailure(out, p.deliver(out))
+}
+
+// answer sends the reply to a server's question, with a few more tries: a call waits for it, and a second copy does no harm.
+func (p *pipe) answer(out *outgoing) {
+	pauses := backoff.WithContext(backoff.WithMaxRetries(newPauses(), resumeTries), p.ctx)
+	p.logFailure(out, backoff.Retry(func() error { return p.deliver(out) }, pauses))
+}
+
+// deliver posts a message that has no reply.
+func (p *pipe) deliver(out *outgoing) error {
 	ctx, cancel := context.WithTimeout(p.ctx, noticeTimeout)
 	defer cancel()
 	response, err := p.send(ctx, http.MethodPost, out)
-	if err == nil {
-		defer response.Body.Close()
-		if isSuccess(response) {
-			return
-		}
-		err = p.refusalError(p.readRefusal(response))
+	if err != nil {
+		return err
 	}
-	if p.ctx.Err() == nil {
-		slog.Debug("a message was not delivered", "backend", p.def.Name, "method", out.method, "error", err)
+	defer response.Body.Close()
+	if isSuccess(response) {
+		return nil
+	}
+	refused := p.readRefusal(response)
+	if err = p.refusalError(refused); refused.isFinal() {
+		return backoff.Permanent(err)
+	}
+	return err
+}
+
+func (p *pipe) logFailure(out *outgoing, err error) {
+	if err != nil && p.ctx.Err() == nil {
+		slog.Debug("a message was not delivered", "backend", p.def.Name, "method", out.method, "error", p.def.Mask(err.Error()))
 	}
 }
 

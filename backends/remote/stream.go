@@ -71,11 +71,15 @@ func (s *stream) readMessages() error {
 	}
 }
 
+func newPauses() *backoff.ExponentialBackOff {
+	return backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
+		backoff.WithMultiplier(2), backoff.WithMaxInterval(30*time.Second), backoff.WithMaxElapsedTime(0))
+}
+
 // pause waits before a broken stream is asked for again. It reports false if ctx ends first.
 func (s *stream) pause(ctx context.Context) bool {
 	if s.pauses == nil {
-		s.pauses = backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
-			backoff.WithMultiplier(2), backoff.WithMaxInterval(30*time.Second), backoff.WithMaxElapsedTime(0))
+		s.pauses = newPauses()
 	}
 	s.broken++
 	select {

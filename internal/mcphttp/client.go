@@ -28,6 +28,11 @@ func NewClient(address *url.URL, caFile string) (*http.Client, error) {
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	// HTTP/1.1 needs a connection for each call in flight.
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
+	// A call that meets a connection just as the server closes it cannot be told from one that has arrived, so an idle
+	// one is given up first: Node.js and uvicorn close theirs after 5 s, and what terminates TLS seldom before a minute.
+	if transport.IdleConnTimeout = 50 * time.Second; address.Scheme == "http" {
+		transport.IdleConnTimeout = 4 * time.Second
+	}
 	// HTTP/2 puts all calls on one connection, so one that died while the machine slept must be noticed.
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 30 * time.Second}
 	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}, nil
