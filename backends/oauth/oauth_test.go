@@ -310,11 +310,12 @@ func TestLoginIsRefused(t *testing.T) {
 	serve := func(status int, metadata string) func(*site) {
 		return func(s *site) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if metadata != "" && r.URL.Path == "/.well-known/oauth-protected-resource" {
+				switch {
+				case metadata != "" && r.URL.Path == "/.well-known/oauth-protected-resource":
 					oauthtest.Reply(w, http.StatusOK, strings.NewReplacer("SELF", "http://"+r.Host, "ISS", s.URL).Replace(metadata))
-				} else if r.URL.Path == "/mcp" {
+				case r.URL.Path == "/mcp":
 					w.WriteHeader(status)
-				} else {
+				default:
 					http.NotFound(w, r)
 				}
 			}))

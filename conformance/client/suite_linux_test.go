@@ -25,11 +25,11 @@ const (
 
 func TestMain(m *testing.M) {
 	var err error
-	switch args := append(os.Args[1:], ""); args[0] {
-	case asSuite:
+	switch {
+	case len(os.Args) > 2 && os.Args[1] == asSuite:
 		err = runOnLoopback(os.Args[2:])
-	case asDriver:
-		err = drive(args[1])
+	case len(os.Args) > 2 && os.Args[1] == asDriver:
+		err = drive(os.Args[2])
 	default:
 		os.Exit(mcptest.Run(m))
 	}
