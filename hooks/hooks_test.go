@@ -105,6 +105,9 @@ func TestEachClientsShape(t *testing.T) {
 
 func TestNothingToSay(t *testing.T) {
 	u := newUser(t, cartNote)
+	if got := u.say(ConversationStart, "", ""); got != "" {
+		t.Errorf("with an empty stdin, another directory is told %s", got)
+	}
 	for _, context := range []string{
 		contextOf(u.dir, "What is the capital of Peru?"),
 		contextOf(u.dir, "<hook_context>"+cartNote+"</hook_context>\n\nHello"),
@@ -125,7 +128,7 @@ func TestContextAsPeopleSaveIt(t *testing.T) {
 	u := newUser(t, cartNote)
 	context := contextOf(u.dir, "Fix the cart.") + "\r\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(context)
-	for _, text := range []string{context, "\ufeff" + context, utf16} {
+	for _, text := range []string{context, "\ufeff" + context, utf16, strings.Replace(context, "cart.", `cart \ud83d`, 1)} {
 		stdout, _ := u.run(Request{Event: PromptSubmit, ContextFile: write(t, t.TempDir(), "context.json", text)})
 		wantIn(t, stdout, cartNote)
 	}

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -44,7 +45,8 @@ func (r Request) readInput() (input, error) {
 	}
 	var in input
 	text := transform.NewReader(io.LimitReader(from, maxContext), unicode.BOMOverride(transform.Nop))
-	switch err := json.NewDecoder(text).Decode(&in); {
+	decoder := jsontext.NewDecoder(text, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // a prompt may hold half an emoji
+	switch err := json.UnmarshalDecode(decoder, &in, json.MatchCaseInsensitiveNames(true)); {
 	case errors.Is(err, io.EOF) && r.Event == ConversationStart:
 	case err != nil:
 		return input{}, fmt.Errorf(`the context in %s must be a JSON object of up to %d MB, such as {"cwd": "…", "prompt": "…"}: %w`, name, maxContext>>20, err)

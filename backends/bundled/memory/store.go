@@ -94,6 +94,9 @@ func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) err
 		if err := s.inTransaction(ctx, read, func(tx *sql.Tx) error { return checkPages(ctx, tx) }); err != nil {
 			return err
 		}
+		if _, err := s.db.ExecContext(ctx, "PRAGMA cache_size = 1000"); err != nil {
+			return err
+		}
 		s.sound = true
 	}
 	return s.inTransaction(ctx, access, do)
@@ -149,11 +152,12 @@ func (s *Store) disconnect() error {
 }
 
 // connect opens an existing SQLite file. Commits are synced to disk, which is SQLite's default.
+// The cache starts small: a glance reads most pages once, and reusing memory is quicker than touching more.
 func connect(path string) (*sql.DB, error) {
 	name := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=rw&_txlock=immediate&_pragma=secure_delete(1)",
+		RawQuery: "mode=rw&_txlock=immediate&_pragma=secure_delete(1)&_pragma=cache_size(16)",
 	}
 	return sql.Open("sqlite", name.String())
 }
