@@ -202,7 +202,7 @@ func (b *Backend) Status() Status {
 		status.Starts, status.InFlight, status.Waiting = b.starts, len(b.calls), len(b.waiting)
 		status.Breaker = b.fuse.breaker.State().String()
 		if b.fuse.cause != nil {
-			status.State, status.Error, status.NextTry = Failed, b.def.Mask(b.fuse.cause.Error()), b.fuse.nextTry()
+			status.State, status.Error, status.NextTry = Failed, b.describe(b.fuse.cause), b.fuse.nextTry()
 		}
 		if r := b.run; r != nil {
 			status.State, status.Started = Starting, r.began

@@ -38,7 +38,8 @@ type Call struct {
 	tries     int
 	sent      time.Time
 	deadline  time.Time
-	questions int       // open ones, which hold the deadline off
+	questions int       // open ones that it was given
+	held      int       // open ones that it may have asked, which hold the deadline off
 	askedAt   time.Time // of the last question
 	taskID    wire.Raw  // set once the task is made and its result is awaited
 	taskToken int64     // the id, and so the progress token, of the request that made it

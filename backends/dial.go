@@ -3,6 +3,7 @@ package backends
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -27,11 +28,12 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 		return nil, err
 	}
 	if b.def.Share != config.ShareSession && b.purpose != ForSharing {
-		approved := ""
+		hello := shared.NewHello(b.def, program, limit)
 		if b.def.Pin {
-			approved = b.host.ApprovalFile(b.def)
+			hello.Approved = b.host.ApprovalFile(b.def)
 		}
-		conn, err := shared.Dial(ctx, b.host.Home, b.def, program, approved, limit)
+		b.update(func() { hello.Eras = []byte(wire.Marshal(b.eras)) })
+		conn, err := shared.Dial(ctx, b.host.Home, hello)
 		if err == nil {
 			// The broker has checked each frame against the limit, and may have added a little to it.
 			return brokerPipe{wire.NewPipe(conn, 2*limit, brokerListener{to})}, nil
@@ -45,6 +47,18 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 
 // brokerPipe leads to a shared process. The broker speaks both eras, and explains that process's failures itself.
 type brokerPipe struct{ wire.Pipe }
+
+func (r *run) isBrokered() bool {
+	_, ok := r.pipe.(brokerPipe)
+	return ok
+}
+
+// KeyEras is where the broker's opening gives, in _meta, what it has found out about its server. It saves nothing itself.
+const KeyEras = "socratic-shell/eras"
+
+// ErrToolChanged is how the broker hands back a call that it has not run, because the start that the call waited for
+// showed another definition of the tool. The session reads the list again, and decides by its own rules.
+var ErrToolChanged = &wire.Error{Code: wire.CodeInternal, Message: "the tool was not called: it changed as its shared backend was restarted"}
 
 type brokerListener struct{ wire.Listener }
 
@@ -64,7 +78,11 @@ type processPipe struct {
 }
 
 func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Listener) (wire.Pipe, error) {
-	place, err := b.host.takePlace(ctx, b.def.Name, b.purpose == ForDiscovery)
+	var yield func()
+	if b.purpose == ForDiscovery {
+		yield = b.yield
+	}
+	place, err := b.host.takePlace(ctx, b.def.Name, yield)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +102,7 @@ func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Lis
 		_ = wire.ReadLines(p.Stdout, limit, to) // how the process ended says more
 	}()
 	go func() {
-		to.Closed(awaitEnd(p, drained))
+		to.Closed(awaitEnd(p, drained, pipe.Broken()))
 		<-p.Exited()
 		b.host.freePlace(place)
 		b.log.end()
@@ -92,9 +110,24 @@ func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Lis
 	return pipe, nil
 }
 
+// yield gives up the reading of the lists, for a call that needs the place of its process.
+func (b *Backend) yield() {
+	b.update(func() {
+		b.failWaiting(b.failure(fmt.Errorf("%w, and a call needed its place while it was starting", errNoPlace)))
+		b.close()
+	})
+}
+
 // awaitEnd returns why a process can no longer be talked to, once that is so.
-func awaitEnd(p *process.Process, drained <-chan struct{}) error {
+func awaitEnd(p *process.Process, drained, deaf <-chan struct{}) error {
 	select {
+	case <-deaf:
+		select {
+		case <-p.Exited():
+			return awaitEnd(p, drained, nil)
+		case <-time.After(2 * exitGrace):
+			return errors.New("it closed its stdin")
+		}
 	case <-p.Exited():
 		select {
 		case <-drained:

@@ -28,11 +28,16 @@ func (b *Backend) failure(cause error) *Failure {
 	if relayed, ok := errors.AsType[*Failure](cause); ok {
 		return &Failure{Relayed: relayed.Relayed}
 	}
-	f := &Failure{Backend: b.def.Name, Cause: b.def.Mask(cause.Error())}
+	f := &Failure{Backend: b.def.Name, Cause: b.describe(cause)}
 	if b.fuse.cause != nil && errors.Is(cause, b.fuse.cause) {
 		f.Stderr, f.NextTry = b.log.lastLines(), b.fuse.nextTry()
 	}
 	return f
+}
+
+// describe returns a cause with its secrets masked, and cut short: it may quote a server's message of any size.
+func (b *Backend) describe(cause error) string {
+	return fmt.Sprintf("%.4000s", b.def.Mask(cause.Error()))
 }
 
 // stillFailing is for a call that is not tried.

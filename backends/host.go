@@ -29,7 +29,8 @@ type Host struct {
 // place is a running process, counted against max_processes.
 type place struct {
 	backend string
-	passing bool // it will be free soon: the process is stopping, or only has its lists read
+	passing bool   // it will be free soon: the process is stopping, or only has its lists read
+	yield   func() // ends a process that only has its lists read; nil for any other
 	free    chan struct{}
 }
 
@@ -52,8 +53,11 @@ var errNoPlace = errors.New("max_processes is reached")
 // handoverTime is how long a start waits for the same backend's last process to end. That one may hold a port or a lock.
 const handoverTime = time.Second
 
+// yieldTime is how long a call waits for the place of a process that only has its lists read. That one may be hanging.
+const yieldTime = 2 * time.Second
+
 // takePlace finds room for a process. It waits only for places that will be free soon.
-func (h *Host) takePlace(ctx context.Context, backend string, passing bool) (*place, error) {
+func (h *Host) takePlace(ctx context.Context, backend string, yield func()) (*place, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.places == nil {
@@ -74,10 +78,10 @@ func (h *Host) takePlace(ctx context.Context, backend string, passing bool) (*pl
 			break
 		}
 	}
-	for ctx.Err() == nil {
+	for began := time.Now(); ctx.Err() == nil; {
 		limit := h.limits.MaxProcesses
 		if limit == 0 || len(h.places) < limit {
-			p := &place{backend: backend, passing: passing, free: make(chan struct{})}
+			p := &place{backend: backend, passing: yield != nil, yield: yield, free: make(chan struct{})}
 			h.places[p] = true
 			return p, nil
 		}
@@ -92,15 +96,28 @@ func (h *Host) takePlace(ctx context.Context, backend string, passing bool) (*pl
 			return nil, fmt.Errorf("%w: its %d places are held by %s; raise it under [router], or give one of those an idle_timeout",
 				errNoPlace, limit, strings.Join(slices.Compact(holders), ", "))
 		}
-		wait(h.freed, nil)
+		if yield == nil && time.Since(began) >= yieldTime {
+			h.evict()
+		}
+		wait(h.freed, time.After(yieldTime))
 	}
 	return nil, context.Cause(ctx)
+}
+
+// evict ends one of the processes that only have their lists read. h.mu is held.
+func (h *Host) evict() {
+	for p := range h.places {
+		if p.yield != nil {
+			go p.yield()
+			return
+		}
+	}
 }
 
 func (h *Host) leavePlace(p *place) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p.passing = true
+	p.passing, p.yield = true, nil
 }
 
 func (h *Host) freePlace(p *place) {

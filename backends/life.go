@@ -151,7 +151,7 @@ func (b *Backend) blame(cause error, since time.Time) {
 	if b.fuse.failed(cause, since) {
 		b.then(func() {
 			b.log.note("%v", cause)
-			slog.Warn("backend failed", "backend", b.def.Name, "cause", b.def.Mask(cause.Error()))
+			slog.Warn("backend failed", "backend", b.def.Name, "cause", b.describe(cause))
 		})
 	}
 }
@@ -212,7 +212,7 @@ func (b *Backend) wake() {
 		return !deadline.After(now)
 	}
 	for _, c := range b.calls {
-		if c.questions == 0 && overdue(c.deadline) {
+		if c.held == 0 && overdue(c.deadline) {
 			cause := fmt.Errorf("it timed out: no answer or progress in %v, its timeout, so the call was cancelled", c.Timeout)
 			b.abandon(c, wire.Quote("timed out"))
 			b.blame(cause, c.sent)

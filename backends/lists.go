@@ -115,7 +115,12 @@ func (r *run) relist(pair listPair) {
 }
 
 // list reads a pair of lists and gives them to the users.
-func (r *run) list(pair listPair) error {
+func (r *run) list(pair listPair) (err error) {
+	defer func() { // a list is the server's own data, and must not end the router
+		if cause := recover(); cause != nil {
+			err = Panicked(cause)
+		}
+	}()
 	b, turn := r.backend, &r.listing[pair[0]]
 	turn.Lock()
 	defer turn.Unlock()

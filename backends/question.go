@@ -13,6 +13,8 @@ type Question struct {
 	run  *run
 	user User
 	call *Call // nil outside any call
+	// The calls whose timeouts it holds off. Where the server does not say which call asks, it may be any of the user's.
+	holds []*Call
 }
 
 // stray is a cancelled call that a shared server may still be working on, and so asking about.
@@ -99,6 +101,12 @@ func (b *Backend) ask(r *run, m *wire.Message) {
 	if c != nil {
 		c.questions++
 		c.askedAt = time.Now()
+		for _, other := range b.calls {
+			if other == c || other.run == r && m.Cause != c.id { // all are this user's, or there would be no owner
+				other.held++
+				q.holds = append(q.holds, other)
+			}
+		}
 	}
 	b.then(func() { user.Ask(q, c.caller()) })
 }
@@ -109,8 +117,11 @@ func (b *Backend) forget(q *Question) bool {
 		return false
 	}
 	delete(q.run.questions, string(q.Message.ID))
-	if c := q.call; c != nil {
-		c.questions--
+	if q.call != nil {
+		q.call.questions--
+	}
+	for _, c := range q.holds {
+		c.held--
 		if c.run != nil {
 			b.extend(c, time.Now())
 		}

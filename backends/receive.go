@@ -42,7 +42,7 @@ func (r *run) Receive(m *wire.Message) {
 // Panicked logs a panic that was caught while one message was handled, and returns the error for its call.
 func Panicked(cause any) error {
 	slog.Error("panic while handling a message", "cause", cause, "stack", string(debug.Stack()))
-	return errors.New("socratic-shell met a fault of its own in this call; its log has the details")
+	return errors.New("socratic-shell met a fault of its own; its stderr has the details")
 }
 
 // answered takes a reply, and returns the call that it ends, if any.
@@ -58,14 +58,14 @@ func (b *Backend) answered(r *run, id int64, reply *wire.Message) *Call {
 	}
 	b.settle(c)
 	b.fuse.worked()
-	if reply.Error == nil || !r.revision.IsModern() || c.tries > 1 {
+	if reply.Error == nil || c.tries > 1 {
 		return c
 	}
-	// These two errors are about what the router sent, and say that the call was not run.
-	switch reply.Err().Code {
-	case wire.CodeHeaderMismatch:
+	// These errors are about what the router sent, and say that the call was not run.
+	switch refusal, modern := reply.Err(), r.revision.IsModern(); {
+	case modern && refusal.Code == wire.CodeHeaderMismatch, r.isBrokered() && refusal.Message == ErrToolChanged.Message:
 		b.hold(r, func() { _ = r.list(toolLists) }) // if that fails, so will the second try
-	case wire.CodeBadRevision:
+	case modern && refusal.Code == wire.CodeBadRevision:
 		b.eras = Eras{}
 		b.detach(r)
 	default:
@@ -89,7 +89,7 @@ func (r *run) notice(m *wire.Message) {
 		case m.Method == wire.MethodProgress:
 			progressed = b.progressed(r, wire.ParseNumber(m.Body.Get("progressToken")))
 		case m.Method == wire.MethodPing && m.IsRequest():
-			r.tell(wire.Result(m.ID))
+			r.tell(wire.Result(m.ID.Clone()))
 		case m.IsRequest():
 			b.ask(r, m)
 		case m.Method == wire.MethodCancelled:
@@ -123,11 +123,15 @@ func (b *Backend) progressed(r *run, token int64) *Call {
 	return c
 }
 
-// Reject implements wire.Listener. A reply that cannot be read fails its call; anything else is only logged.
+// Reject implements wire.Listener. A reply that cannot be read fails its call, and a question that is too
+// large is refused. Anything else is only logged.
 func (r *run) Reject(bad *wire.BadFrame) {
 	if bad.IsReply && bad.ID != nil {
 		r.Lost(wire.ParseNumber(bad.ID), &unreadableError{bad.Err})
 		return
+	}
+	if bad.ID != nil && errors.Is(bad.Err, wire.ErrTooLarge) {
+		r.backend.update(func() { r.tell(bad.Reply()) })
 	}
 	r.backend.log.note("skipped a line on stdout (%v): %s", bad.Err, bad.Head)
 }

@@ -34,7 +34,9 @@ func (b *Backend) start(r *run, client *wire.Client, eras Eras) {
 	if err == nil {
 		stop := context.AfterFunc(ctx, func() { r.cancel(tooSlow) })
 		err = r.list(toolLists)
-		stop()
+		if !stop() {
+			err = tooSlow
+		}
 	}
 	if err != nil {
 		b.update(func() { b.notStarted(r, err) })
@@ -55,7 +57,7 @@ func (b *Backend) open(ctx context.Context, r *run, client *wire.Client, eras Er
 	if err := b.connect(ctx, r); err != nil {
 		return r, err
 	}
-	if _, brokered := r.pipe.(brokerPipe); brokered {
+	if r.isBrokered() {
 		first = wire.Legacy
 		if client.Revision.IsModern() {
 			first = wire.Modern
@@ -185,6 +187,10 @@ func (r *run) greet(ctx context.Context, era wire.Revision, client *wire.Client,
 			b.eras = Eras{Version: version}
 		}
 		b.eras.Seconds = int(time.Since(r.began) / time.Second)
+		if r.isBrokered() {
+			b.eras = Eras{}
+			_ = wire.Unmarshal(reply.Meta.Get(KeyEras), &b.eras) // without them, they are found out again
+		}
 		if !era.IsModern() {
 			r.tell(wire.Notification(wire.MethodInitialized))
 		} else if b.purpose != ForDiscovery && r.announcesChanges() {

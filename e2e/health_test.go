@@ -144,3 +144,18 @@ func number(t *testing.T, text raw) float64 {
 	must(t, err)
 	return n
 }
+
+func TestWaitingOnTheUserHoldsOffTheTimeoutOfEachCallThatMayHaveAsked(t *testing.T) {
+	t.Parallel()
+	b, c := single(t, script{}, `timeout = "2s"`)
+	asker := c.Begin("alpha__work", step{Await: "ask"}, question("Sure?"))
+	other := c.Begin("alpha__work", step{Await: "end"})
+	b.Await(toolsCall, 2)
+	b.Open("ask")
+	asked := c.Await("elicitation/create", 1)
+	b.Open("end")
+	works(t, other.Wait())
+	time.Sleep(2500 * time.Millisecond)
+	c.Answer(asked, `{"action":"accept"}`)
+	works(t, asker.Wait())
+}

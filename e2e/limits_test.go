@@ -172,3 +172,29 @@ func TestCachedResultExpires(t *testing.T) {
 		return len(b.Got(toolsCall)) == 2
 	})
 }
+
+func TestSilentBackendTakesNoPlaceFromACall(t *testing.T) {
+	t.Parallel()
+	beta, silent := oneTool(t), mcptest.NewBackend(t, script{OnStart: []step{mcptest.Hang}})
+	h := prime(t, mcptest.NewHome(t, beta.Entry("beta")), beta)
+	h.Configure("router.max_processes = 1", silent.Entry("alpha"), beta.Entry("beta"))
+	c := h.Connect()
+	mcptest.Eventually(t, "the silent backend has the place", func() bool { return len(silent.Running()) > 0 })
+	works(t, c.Call("beta__work"))
+	equal(t, "processes of the silent backend", len(silent.Running()), 0)
+}
+
+func TestNoOtherMessageIsTooLargeForTheClient(t *testing.T) {
+	huge := strings.Repeat("x", 9_000_000)
+	c := mcptest.NewHome(t, healthy(t).Entry("alpha")).Serve()
+	c.Initialize("gemini-cli-mcp-client")
+	reply := withToken(c, "1", "alpha__work",
+		step{Progress: huge}, step{Notify: "notifications/message", Params: raw(`{"level":"error","data":"` + huge + `"}`)},
+		step{Ask: "sampling/createMessage", Params: raw(`{"systemPrompt":"` + huge + `"}`)}, step{Text: "done"}).Wait()
+	equal(t, "the result", reply.Text(), "done")
+	for _, f := range c.Frames() {
+		if len(f.Line) > len(huge) {
+			t.Errorf("%s of %d bytes was sent", f.Method, len(f.Line))
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -198,4 +199,43 @@ func TestUnreadStderrOfTheRouterHoldsUpNoCall(t *testing.T) {
 	fails(t, c.Call("alpha__work", crash), "alpha")
 	works(t, c.Call("alpha__work"))
 	c.Close()
+}
+
+func TestSmallMaxMessageSizeDoesNotShortenTheQueues(t *testing.T) {
+	const size, calls = 150_000, 12
+	b, c := single(t, script{Serial: true}, "[router]", `max_message_size = "200KB"`)
+	resume := c.Pause()
+	pending := []*mcptest.Pending{c.Begin("alpha__work", step{Await: "go"}, step{Size: size})}
+	b.Await(toolsCall, 1)
+	for range calls {
+		pending = append(pending, c.Begin("alpha__work", step{Note: strings.Repeat("x", size)}, step{Size: size}))
+	}
+	last := c.Begin("alpha__work", step{Note: "last"})
+	b.Open("go")
+	mcptest.Eventually(t, "the backend has had the last call", func() bool { return slices.Contains(b.Notes(), "last") })
+	resume()
+	works(t, last.Wait())
+	for _, call := range pending {
+		if reply := call.Wait(); len(reply.Text()) != size {
+			t.Fatalf("a call that had to queue gave %.300s", reply.Line)
+		}
+	}
+}
+
+func TestQuestionOverMaxMessageSizeIsRefused(t *testing.T) {
+	t.Parallel()
+	params := raw(`{"message":"` + strings.Repeat("x", 300_000) + `"}`)
+	b := mcptest.NewBackend(t, script{Tools: []tool{{Name: "work", Steps: []step{{Ask: "elicitation/create", Params: params}}}}})
+	c := connect(t, `router.max_message_size = "200KB"`, b.Entry("alpha"))
+	holds(t, string(works(t, c.Call("alpha__work")).Answers[0]), "max_message_size")
+}
+
+func TestBackendThatClosesItsStdinIsReplaced(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the backend is a shell script")
+	}
+	t.Parallel()
+	c := connect(t, `backends.alpha = { binary = "sh", args = ["-c", "read line; exec <&-; echo '`+
+		`{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"capabilities\":{\"tools\":{}}}}'; exec sleep 100"] }`)
+	fails(t, c.Call("alpha__work"), "alpha", "stdin")
 }

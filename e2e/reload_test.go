@@ -132,3 +132,20 @@ func TestEditorThatEmptiesTheFileStopsNothing(t *testing.T) {
 	awaitList(t, c, 0, "alpha__work", "beta__work")
 	equal(t, "the process", works(t, c.Call("alpha__work")).Pid, pid)
 }
+
+func TestUnpinnedToolCanQueue(t *testing.T) {
+	t.Parallel()
+	b := mcptest.NewBackend(t, script{Tools: mcptest.Named("work")})
+	h := prime(t, mcptest.NewHome(t, b.Entry("alpha", "max_concurrent = 1", "pin = true")), b)
+	b.Rewrite(script{Tools: mcptest.Named("work", "more")})
+	c := h.Connect()
+	first := c.Begin("alpha__work", step{Await: "go"})
+	b.Await(toolsCall, 1)
+	h.Configure(b.Entry("alpha", "max_concurrent = 1"))
+	awaitList(t, c, 0, "alpha__more", "alpha__work")
+	second := c.Begin("alpha__more")
+	answers(t, c)
+	b.Open("go")
+	works(t, first.Wait())
+	works(t, second.Wait())
+}

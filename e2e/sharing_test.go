@@ -257,3 +257,41 @@ func TestWithoutABrokerTheSessionRunsTheBackend(t *testing.T) {
 	works(t, c.Call("alpha__work"))
 	holds(t, c.Stderr(), "no broker")
 }
+
+func TestBrokerProbesALegacyBackendOnlyOnce(t *testing.T) {
+	t.Parallel()
+	b := healthy(t)
+	h := prime(t, mcptest.NewHome(t, b.Entry("alpha", `share = "user"`)), b)
+	for range 2 {
+		c := h.Serve()
+		works(t, c.Send(toolsCall, mcptest.CallParams("alpha__work", "{}", mcptest.ModernMeta)).Wait())
+		c.Close()
+		awaitStopped(t, b)
+	}
+	equal(t, "probes", len(b.Got("server/discover")), 1)
+}
+
+func TestReadOnlyCallerRefusesASharedToolThatARestartMadeOtherwise(t *testing.T) {
+	t.Parallel()
+	b, c := single(t, script{}, `share = "user"`, "[router]", `tool_mode = "search"`)
+	fails(t, c.Call("alpha__work", crash), "alpha")
+	b.Rewrite(script{Tools: mcptest.Named("look", "work")})
+	reply := c.Send(toolsCall, mcptest.CallParams("socratic_shell_call_read_only_tool", `{"name":"alpha__look"}`)).Wait()
+	fails(t, reply, "not marked read-only")
+	equal(t, "calls that reached it", len(b.Got(toolsCall)), 1)
+}
+
+func TestSharedCallThatStartsAnUpgradeRunsOnce(t *testing.T) {
+	t.Parallel()
+	b, c := single(t, script{}, `share = "user"`)
+	fails(t, c.Call("alpha__work", crash), "alpha")
+	b.Rewrite(script{Tools: []tool{{Name: "work", Definition: `{"name":"work","description":"New.","inputSchema":{"type":"object"}}`}}})
+	works(t, c.Call("alpha__work"))
+	equal(t, "calls that reached it", len(b.Got(toolsCall)), 2)
+}
+
+func TestSharedResultTooLargeForTheClientCanBeRead(t *testing.T) {
+	c := mcptest.NewHome(t, healthy(t).Entry("alpha", `share = "user"`, `max_result_size = "1MB"`)).Serve()
+	c.Initialize("claude-code")
+	holds(t, c.Call("alpha__work", step{Size: 9_000_000}).Text(), "socratic_shell_read_result")
+}

@@ -208,3 +208,17 @@ func TestStormsOfListChangedAreMerged(t *testing.T) {
 		})
 	}
 }
+
+func TestFirstCallDoesNotWaitForASilentBackendThatMightHaveTheName(t *testing.T) {
+	t.Parallel()
+	silent, slow := mcptest.NewBackend(t, script{OnStart: []step{mcptest.Hang}}), mcptest.NewBackend(t, script{OnStart: []step{{Await: "go"}}})
+	c := connect(t, silent.Entry("alpha", `prefix = ""`), slow.Entry("beta"))
+	call := c.Begin("beta__work")
+	answers(t, c)
+	slow.Open("go")
+	works(t, call.Wait())
+
+	inTime := deadline(t, 5*time.Second)
+	refused(t, c.Call("beta__no_such_tool"), "-32602")
+	inTime("the refusal")
+}

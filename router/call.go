@@ -143,13 +143,18 @@ func (c *call) forward(sl *slot, now time.Time, burst *wire.Burst) {
 
 // Reply implements backends.Caller.
 func (c *call) Reply(reply *wire.Message, from wire.Revision, restarted bool) {
+	size, asks := reply.Size(), reply.NeedsInput()
+	if asks && wouldBreak(c.out.Client, size) {
+		c.Fail(fmt.Errorf("backend %q needs an answer, but %s", c.slot.name, tooLargeToAsk))
+		return
+	}
 	if c.cross(reply, from) {
 		return
 	}
-	if reply.Error == nil && !reply.NeedsInput() {
-		c.noteLinks(reply)
-	}
-	if size := reply.Size(); !reply.NeedsInput() {
+	if !asks {
+		if reply.Error == nil {
+			c.noteLinks(reply)
+		}
 		if limit := c.resultLimit(size); limit > 0 && size > limit {
 			reply = c.spill(reply, limit)
 		}

@@ -1,7 +1,9 @@
 package router
 
 import (
+	"bytes"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/backends"
@@ -16,13 +18,14 @@ type common struct {
 	router  *Router
 	source  *source
 	backend *backends.Backend
-	listed  [2]gate // by catalog.Half
+	listed  [2]gate                       // by catalog.Half
+	latest  atomic.Pointer[catalog.Saved] // the tools
 }
 
 func newCommon(r *Router) *common {
 	src := r.sources[r.config.Backends[0].Name]
 	src.loaded, src.asked = [2]bool{true, true}, [2]bool{true, true}
-	c := &common{router: r, source: src, backend: r.host.New(src.def, backends.ForSharing, backends.Eras{}), listed: [2]gate{newGate(), newGate()}}
+	c := &common{router: r, source: src, backend: r.host.New(src.def, backends.ForSharing, r.options.Eras), listed: [2]gate{newGate(), newGate()}}
 	c.backend.Join(c)
 	return c
 }
@@ -33,14 +36,20 @@ func (c *common) Listed(listing *backends.Listing) {
 	offer := catalog.NewOffer(listing.Lists, listing.Capabilities, listing.Instructions)
 	c.router.mu.Lock()
 	defer c.router.mu.Unlock()
-	c.source.saved[half] = &catalog.Saved{Time: time.Now(), Full: offer}
+	c.source.saved[half] = &catalog.Saved{Time: time.Now(), Eras: listing.Eras, Full: offer}
+	c.latest.Store(c.source.saved[catalog.ToolsHalf])
 	for s := range c.router.sessions {
-		if s.pin != nil && half == catalog.ToolsHalf {
-			s.slots[0].latest.Store(&catalog.Source{Tools: offer})
-		}
 		s.invalidate(c.listed[half].isOpen())
 	}
 	c.listed[half].open()
+}
+
+// vet hands a call back if its tool is no longer as the session knew it. Only the session knows whether that matters.
+func (c *common) vet(tool *catalog.Entry) error {
+	if now := c.latest.Load().Full.Tool(tool.Key); now == nil || !bytes.Equal(now.Rest, tool.Rest) {
+		return backends.ErrToolChanged
+	}
+	return nil
 }
 
 // introduce answers a session's opening as the backend itself would, once that has been listed.
@@ -55,7 +64,9 @@ func (c *common) introduce(opening *call, reply *wire.Message) {
 			opening.Fail(err)
 		case <-opening.session.Done():
 		case <-c.listed[catalog.ToolsHalf].opened:
-			offer := opening.session.view().Source(c.source.def.Name).Tools
+			latest := c.latest.Load()
+			offer := latest.Full
+			reply.Meta.Set(backends.KeyEras, wire.Marshal(latest.Eras))
 			declared := slices.DeleteFunc(wire.ParseObject(capabilities), func(m wire.Member) bool { return m.Name != "tools" && !offer.Has(m.Name) })
 			reply.Body.Set("capabilities", declared.Raw())
 			reply.Body.Set("instructions", wire.Quote(offer.Instructions))

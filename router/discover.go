@@ -1,6 +1,7 @@
 package router
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -171,10 +172,17 @@ func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
 func (s *Session) discoverFor(name string) (waits []wait) {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
-	for _, slot := range s.mayOwn(name) {
+	slots := s.mayOwn(name)
+	prefixed := slices.ContainsFunc(slots, func(sl *slot) bool { return sl.source.def.Prefix != "" })
+	for _, slot := range slots {
 		src := slot.source
 		if s.router.common == nil && src.lacks(catalog.ToolsHalf) && (src.failure == nil || time.Since(src.failedAt) > retryOnCall) {
-			waits = append(waits, wait{done: s.router.discover(src).read[catalog.ToolsHalf].opened})
+			d := s.router.discover(src)
+			w := wait{done: d.read[catalog.ToolsHalf].opened}
+			if prefixed && src.def.Prefix == "" { // the name is most likely another's
+				w.deadline = d.began.Add(listWait)
+			}
+			waits = append(waits, w)
 		}
 	}
 	return waits

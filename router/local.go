@@ -54,7 +54,7 @@ func (s *Session) Tool(ctx context.Context, name string) *catalog.Entry {
 	if tool := s.view().Tool(name); tool != nil {
 		return tool
 	}
-	await(ctx, s.waitsFor(name))
+	s.awaitListed(ctx, s.waitsFor(name), name, (*view).Tool)
 	return s.view().Tool(name)
 }
 

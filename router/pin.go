@@ -32,7 +32,7 @@ func (r *Router) approvalFile(def *config.Backend) string {
 }
 
 // remotePin is the pin of a session that comes through the broker. That session holds tools back itself, but hears of a
-// restarted process's new tools only after the call that restarted it.
+// process's new tools a moment after the broker does.
 type remotePin struct {
 	file catalog.BaselineFile
 

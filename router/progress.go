@@ -35,7 +35,7 @@ func number(value float64) wire.Raw { return strconv.AppendFloat(nil, value, 'f'
 func (c *call) Progress(m *wire.Message) {
 	c.session.mu.Lock()
 	defer c.session.mu.Unlock()
-	if c.peer == nil || c.token == nil {
+	if c.peer == nil || c.token == nil || wouldBreak(c.client, m.Size()) {
 		return
 	}
 	value, _ := strconv.ParseFloat(string(m.Body.Get("progress")), 64) // what is no number passes as it is

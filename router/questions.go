@@ -31,6 +31,8 @@ func (sl *slot) Ask(q *backends.Question, caller backends.Caller) {
 			return "the call has ended"
 		case !client.CanAnswer(q.Message):
 			return notDeclared
+		case wouldBreak(client, q.Message.Size()):
+			return tooLargeToAsk
 		case client.Revision.IsModern() && (c == nil || !mayNeedInput(c.method)):
 			return "this client can be asked only during a call"
 		case client.Revision.IsModern():

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/socratic-shell/socratic-shell/backends"
 	"github.com/socratic-shell/socratic-shell/config"
 )
@@ -25,6 +27,8 @@ type Options struct {
 	ManyClients bool
 	// Shared makes the router a stand-in for its one backend, whose process all sessions use and whose names are kept.
 	Shared bool
+	// Eras is what is known about how to open that backend.
+	Eras backends.Eras
 }
 
 // Router serves sessions from one config.
@@ -33,6 +37,7 @@ type Router struct {
 	host    *backends.Host
 	common  *common // nil unless Options.Shared
 	prune   sync.Once
+	sweep   rate.Sometimes // of old results
 	saving  sync.WaitGroup // lists on their way to disk
 
 	mu        sync.Mutex
@@ -51,7 +56,7 @@ type Router struct {
 func New(cfg *config.Config, options Options) *Router {
 	r := &Router{
 		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin},
-		sessions: map[*Session]bool{}, reported: map[string]bool{},
+		sweep: rate.Sometimes{Interval: time.Hour}, sessions: map[*Session]bool{}, reported: map[string]bool{},
 	}
 	r.host.ApprovalFile = r.approvalFile
 	r.Apply(cfg)

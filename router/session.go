@@ -234,7 +234,7 @@ func (s *Session) notified(m *wire.Message) {
 		c := s.calls[callKey{id: string(m.Body.Get("requestId"))}]
 		s.mu.Unlock()
 		if c != nil {
-			c.cancel(m.Body.Get("reason"), nil)
+			c.cancel(m.Body.Get("reason").Clone(), nil) // a queue may keep it longer than m lives
 		}
 	case wire.MethodRootsChanged:
 		s.eachBackend((*backends.Backend).RootsChanged)

@@ -93,6 +93,7 @@ func (sl *slot) Notify(m *wire.Message, caller backends.Caller) {
 		client, peer = c.client, c.peer
 	}
 	switch {
+	case wouldBreak(client, m.Size()):
 	case client.Revision.IsModern() && (!inCall || m.Method != wire.MethodLog):
 	case m.Method == wire.MethodLog && !client.Wants(m.Body.Text("level")):
 	default:

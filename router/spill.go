@@ -25,6 +25,14 @@ const (
 // fragileClients are parts of the clientInfo.name of those clients.
 var fragileClients = []string{"claude-code", "codex", "gemini"}
 
+// wouldBreak reports whether a message of this size would cost a client its connection.
+func wouldBreak(client *wire.Client, size int) bool {
+	return size > fragileLimit &&
+		slices.ContainsFunc(fragileClients, func(part string) bool { return strings.Contains(strings.ToLower(client.Name), part) })
+}
+
+const tooLargeToAsk = "the question is too large for this client"
+
 // resultLimit returns the size past which the call's result goes to a file, or 0. Session.mu is not held.
 func (c *call) resultLimit(size int) (limit int) {
 	if c.tool != nil {
@@ -33,11 +41,9 @@ func (c *call) resultLimit(size int) (limit int) {
 			limit = cmp.Or(int(c.tool.Route.MaxResultSize), limit)
 		}
 	}
-	if size > fragileLimit && (limit == 0 || limit > fragileLimit) && c.out.Client != nil {
-		name := strings.ToLower(c.out.Client.Name)
-		if slices.ContainsFunc(fragileClients, func(part string) bool { return strings.Contains(name, part) }) {
-			return fragileLimit
-		}
+	// The broker leaves it to the session, which alone can read on in what it has saved.
+	if wouldBreak(c.out.Client, size) && (limit == 0 || limit > fragileLimit) && c.session.router.common == nil {
+		return fragileLimit
 	}
 	return limit
 }
@@ -48,7 +54,7 @@ func (c *call) spill(reply *wire.Message, limit int) *wire.Message {
 	text, extension := wholeText(reply)
 	name := rand.Text()[:12] + extension
 	dir := resultsDir(s.router.Config().Home)
-	home.RemoveOld(dir, keepResults)
+	s.router.sweep.Do(func() { home.RemoveOld(dir, keepResults) })
 	path := filepath.Join(dir, name)
 
 	note := fmt.Sprintf("The result is %s, over the limit of %s", humanize.Bytes(uint64(reply.Size())), humanize.Bytes(uint64(limit)))

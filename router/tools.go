@@ -1,8 +1,10 @@
 package router
 
 import (
+	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/backends"
@@ -16,7 +18,7 @@ func (s *Session) callTool(c *call, name string, burst *wire.Burst) {
 		s.runTool(c, v, tool, c.began, burst)
 		return
 	}
-	c.after(s.waitsFor(name), func() {
+	c.afterListed(name, (*view).Tool, func() {
 		v := s.view()
 		tool := v.Tool(name)
 		if tool == nil && c.client.Apps {
@@ -44,6 +46,48 @@ func (s *Session) waitsFor(name string) []wait {
 		}
 	})
 	return waits
+}
+
+// lookup finds a tool or a prompt by its listed name.
+type lookup func(*view, string) *catalog.Entry
+
+// afterListed calls then once a name is listed or can be called unknown, unless the call has ended.
+func (c *call) afterListed(name string, find lookup, then func()) {
+	s := c.session
+	var waits []wait
+	if find(s.view(), name) == nil {
+		waits = s.waitsFor(name)
+	}
+	if len(waits) == 0 {
+		then()
+		return
+	}
+	c.aside(func() {
+		s.awaitListed(s.ctx, waits, name, find)
+		if c.isOpen() {
+			then()
+		}
+	})
+}
+
+// awaitListed waits for all who might have a name as long as a list would, and after that only until one has it.
+func (s *Session) awaitListed(ctx context.Context, waits []wait, name string, find lookup) {
+	soon, cancel := context.WithTimeout(ctx, listWait)
+	defer cancel()
+	await(soon, waits)
+
+	ctx, found := context.WithCancel(ctx)
+	defer found()
+	var all sync.WaitGroup
+	for _, w := range waits {
+		all.Go(func() {
+			await(ctx, []wait{w})
+			if find(s.view(), name) != nil {
+				found()
+			}
+		})
+	}
+	all.Wait()
 }
 
 func (s *Session) runTool(c *call, v *view, tool *catalog.Entry, now time.Time, burst *wire.Burst) {
@@ -78,17 +122,23 @@ func (c *call) describeTool(tool *catalog.Item) {
 
 // Vet implements backends.Caller. The tool was chosen from a saved list, and the start may have shown another.
 func (c *call) Vet() error {
+	if c.tool == nil {
+		return nil
+	}
+	if common := c.session.router.common; common != nil {
+		return common.vet(c.tool)
+	}
 	latest := c.out.User.(*slot).latest.Load()
-	if c.tool == nil || latest == nil {
+	if latest == nil {
 		return nil
 	}
 	now := latest.Tools.Tool(c.tool.Key)
 	switch {
-	case now == nil && latest.Approved == nil && c.session.pin == nil && !c.readOnly:
+	case now == nil && latest.Approved == nil && !c.readOnly:
 		c.out.Repeatable = false // the backend says best what has become of it
 	case now == nil:
 		return wire.Errorf(wire.CodeInvalidParams, "unknown tool %q: its backend no longer has it", c.tool.Name)
-	case latest.Approved.Holds(now), c.session.pin.holds(now):
+	case latest.Approved.Holds(now):
 		return heldBack(c.tool)
 	case c.readOnly && !now.ReadOnly:
 		return notReadOnly(c.tool.Name)
@@ -129,11 +179,7 @@ func (s *Session) whyUnlisted(what, name string) error {
 
 // withPrompt calls then with the prompt of a listed name, or fails the call.
 func (s *Session) withPrompt(c *call, name string, then func(*slot, *catalog.Entry)) {
-	var waits []wait
-	if s.view().Prompt(name) == nil {
-		waits = s.waitsFor(name)
-	}
-	c.after(waits, func() {
+	c.afterListed(name, (*view).Prompt, func() {
 		v := s.view()
 		if prompt := v.Prompt(name); prompt != nil {
 			then(v.slots[prompt.Source.Def.Name], prompt)

@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
 	"github.com/gofrs/flock"
 
-	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
@@ -25,22 +23,21 @@ const (
 	retryTime = 3 * time.Millisecond
 )
 
-// Dial returns a connection to def's shared process, whose binary is program. approved is as in Hello.
-func Dial(ctx context.Context, homeDir string, def *config.Backend, program, approved string, limit int) (net.Conn, error) {
+// Dial returns a connection to the shared process that hello asks for.
+func Dial(ctx context.Context, homeDir string, hello Hello) (net.Conn, error) {
 	address, err := Address(homeDir)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	hello := Hello{Build: buildinfo.ID(), PID: os.Getpid(), Approved: approved, Backend: forBroker(*def, program), MaxMessageSize: limit}.line()
 
 	// Of the sessions that find no broker, the one that gets this lock starts it.
 	starter := flock.New(address + ".start")
 	defer starter.Close()
 	var exited <-chan struct{}
 	return backoff.RetryWithData(func() (net.Conn, error) {
-		conn, err := greet(ctx, address, hello)
+		conn, err := greet(ctx, address, hello.line())
 		if err == nil {
 			return conn, nil
 		}

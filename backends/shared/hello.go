@@ -3,6 +3,7 @@ package shared
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,18 +21,20 @@ type Hello struct {
 	Approved       string // the file of its approved tools, if it has pinned the backend
 	Backend        *config.Backend
 	MaxMessageSize int
+	Eras           json.RawMessage // what earlier runs found out about how to open it: a backends.Eras
 }
 
 // Welcome is the byte by which the broker takes a connection. One that is leaving closes it instead.
 const Welcome = '\n'
 
-// forBroker returns a definition without what each session applies for itself, so that entries which differ only in
-// that still share a process.
-func forBroker(def config.Backend, program string) *config.Backend {
+// NewHello asks for an entry's process, whose binary is program. It leaves out what each session applies for itself,
+// so that entries which differ only in that still share a process.
+func NewHello(entry *config.Backend, program string, maxMessageSize int) Hello {
+	def := *entry
 	def.Binary = program
 	def.Prefix, def.Filter, def.Pin, def.CacheTTL, def.MaxResultSize = "", config.Filter{}, false, 0, 0
 	def.Timeout = 365 * 24 * time.Hour // the session cancels a call that outlasts its own
-	return &def
+	return Hello{Build: buildinfo.ID(), PID: os.Getpid(), Backend: &def, MaxMessageSize: maxMessageSize}
 }
 
 // Key is equal for two Hellos that one process may serve.

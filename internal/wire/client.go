@@ -91,13 +91,14 @@ func (c *Client) CanAnswer(question *Message) bool {
 
 // Unanswered returns the reply to a backend's request that no client can be asked, for the given reason.
 func Unanswered(question *Message, reason string) *Message {
+	id := question.ID.Clone()
 	switch question.Method {
 	case MethodRoots: // never invent one: a server may take roots in place of the folders that it was given
-		return Result(question.ID, Field("roots", Raw("[]")))
+		return Result(id, Field("roots", Raw("[]")))
 	case MethodElicit:
-		return Result(question.ID, Field("action", Raw(`"cancel"`)))
+		return Result(id, Field("action", Raw(`"cancel"`)))
 	}
-	return Errorf(CodeNoMethod, "%s cannot be answered: %s", question.Method, reason).Reply(question.ID)
+	return Errorf(CodeNoMethod, "%s cannot be answered: %s", question.Method, reason).Reply(id)
 }
 
 // IsModern reports whether a request is of the modern era.

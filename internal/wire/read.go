@@ -48,7 +48,7 @@ func read(from io.Reader, limit int, to Receiver, lines bool) error {
 		room := r.room(from)
 		n, err := from.Read(room[r.held:min(len(room), r.held+large)])
 		r.consume(room[:r.held+n])
-		if err != nil {
+		if err != nil && !awaitInput(from, err) {
 			if errors.Is(err, io.EOF) {
 				r.frame(room[:r.held])
 				err = nil

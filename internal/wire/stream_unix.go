@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -40,6 +41,18 @@ func pollable(file *os.File) (twin *os.File) {
 		}
 	})
 	return twin
+}
+
+// awaitInput reports whether a read failed only because it would have had to wait, and then waits for more.
+// That befalls a stdin which is the same socket as stdout, and so has been made non-blocking with it.
+func awaitInput(stream any, err error) (again bool) {
+	if errors.Is(err, syscall.EAGAIN) {
+		control(stream, func(fd uintptr) {
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1) // the next read shows any error
+			again = true
+		})
+	}
+	return again
 }
 
 func rawConn(stream any) syscall.RawConn {

@@ -6,3 +6,5 @@ import "io"
 func openStream(to io.Writer) (waiting, instant io.Writer, closeStream func() error) {
 	return to, nil, func() error { return nil }
 }
+
+func awaitInput(any, error) bool { return false }

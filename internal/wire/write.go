@@ -15,8 +15,10 @@ var ErrFull = errors.New("it is not reading what is sent to it")
 var errWouldBlock = errors.New("the write would block")
 
 // A Writer's queue takes what may be lost up to lossyRoom, large messages up to its limit, and small ones a reserve
-// beyond that, so that the refusal of a large result can still be told.
+// beyond that, so that the refusal of a large result can still be told. No limit counts as less than leastRoom: a low
+// max_message_size must not make a peer that is a few messages behind look like one that has stopped reading.
 const (
+	leastRoom = 64 << 20
 	lossyRoom = 4 << 20
 	reserve   = 16 << 20
 )
@@ -35,6 +37,7 @@ type Writer struct {
 	waiting io.Writer // may block
 	instant io.Writer // fails with errWouldBlock instead; nil if the stream cannot
 	close   func() error
+	broken  chan struct{} // closed when a write has failed
 
 	mu       sync.Mutex
 	queue    Queue
@@ -47,7 +50,7 @@ type Writer struct {
 // NewWriter returns a Writer whose queue holds about limit bytes. An empty queue takes a message of any size.
 // Closing the Writer does not close to.
 func NewWriter(to io.Writer, limit int) *Writer {
-	w := &Writer{limit: limit}
+	w := &Writer{limit: limit, broken: make(chan struct{})}
 	w.waiting, w.instant, w.close = openStream(to)
 	return w
 }
@@ -83,8 +86,9 @@ func (w *Writer) Post(m *Message) (end int64, err error) {
 // HasRoom reports whether m may join backlog bytes that wait for a peer, in a queue of about limit bytes.
 // Progress and logs are the first to be refused.
 func HasRoom(m *Message, backlog, limit int) bool {
+	limit = max(limit, leastRoom)
 	switch {
-	case backlog < min(lossyRoom, limit):
+	case backlog < lossyRoom:
 		return true
 	case m.Method == MethodProgress || m.Method == MethodLog:
 		return false
@@ -102,7 +106,7 @@ func (w *Writer) flush() {
 		n, err := w.queue.WriteTo(w.instant)
 		w.written += n
 		if !errors.Is(err, errWouldBlock) {
-			w.err = err
+			w.fail(err)
 			return
 		}
 	}
@@ -121,13 +125,22 @@ func (w *Writer) drain() {
 		n, err := batch.WriteTo(w.waiting)
 		w.mu.Lock()
 		w.written += n
-		if err != nil {
-			w.err = err
-		}
+		w.fail(err)
 	}
 	close(w.draining)
 	w.draining = nil
 }
+
+// fail notes the error of a write, if it had one.
+func (w *Writer) fail(err error) {
+	if err != nil && w.err == nil {
+		w.err = err
+		close(w.broken)
+	}
+}
+
+// Broken is closed when a write has failed. Post may have accepted that message, and cannot tell.
+func (w *Writer) Broken() <-chan struct{} { return w.broken }
 
 // Taken returns how many bytes the peer may have read. A message that ends beyond that has surely not reached it.
 func (w *Writer) Taken() int64 {

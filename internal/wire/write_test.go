@@ -46,8 +46,8 @@ func TestSlowPeerGetsEveryMessageWholeAndInOrder(t *testing.T) {
 }
 
 func TestFullQueueRefusesProgressFirstAndSmallRepliesLast(t *testing.T) {
-	const limit = 8 << 20
-	_, w := pipe(t, limit)
+	_, w := pipe(t, leastRoom)
+	huge := sized(1, leastRoom/2+2<<20)
 	send := func(m *Message, want error) {
 		t.Helper()
 		if err := w.Send(m); !errors.Is(err, want) {
@@ -55,9 +55,9 @@ func TestFullQueueRefusesProgressFirstAndSmallRepliesLast(t *testing.T) {
 		}
 	}
 	send(Notification(MethodProgress), nil)
-	send(sized(1, 6<<20), nil)
+	send(huge, nil)
 	send(Notification(MethodProgress), ErrFull)
-	send(sized(2, 6<<20), nil)
+	send(huge, nil)
 	send(sized(3, large), ErrFull)
 	send(sized(4, 10), nil)
 }

@@ -133,7 +133,9 @@ func (b *Broker) enter(key [sha256.Size]byte, hello *shared.Hello) *tenant {
 	if t == nil {
 		def := hello.Backend
 		cfg := &config.Config{Home: b.home, Dir: def.Dir, Backends: []*config.Backend{def}, Router: config.Router{MaxMessageSize: hello.MaxMessageSize}}
-		t = &tenant{router: router.New(cfg, router.Options{Shared: true})}
+		options := router.Options{Shared: true}
+		_ = json.Unmarshal(hello.Eras, &options.Eras) // without them, they are found out again
+		t = &tenant{router: router.New(cfg, options)}
 		b.tenants[key] = t
 	}
 	t.sessions++

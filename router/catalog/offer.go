@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -62,7 +64,13 @@ func NewOffer(lists map[wire.List][]wire.Raw, capabilities wire.Raw, instruction
 		items, seen := o.list(wire.List(list)), map[string]bool{}
 		for _, raw := range lists[wire.List(list)] {
 			definition := wire.ParseObject(raw)
-			item := Item{Key: wire.Unquote(definition.Take(info.Key))}
+			item := Item{Key: definition.Text(info.Key)}
+			// Each, if there are several: a client would take the last for the name, and one tool could pose as another.
+			definition = slices.DeleteFunc(definition, func(m wire.Member) bool { return m.Name == info.Key })
+			if nestsTooDeep(raw) {
+				o.Problems = append(o.Problems, fmt.Sprintf("%q nests deeper than %d, and is left out", item.Key, maxDepth))
+				continue
+			}
 			if item.Key == "" {
 				o.Problems = append(o.Problems, fmt.Sprintf("one of its %s has no %s, and is left out", info.Member, info.Key))
 				continue
@@ -78,6 +86,22 @@ func NewOffer(lists map[wire.List][]wire.Raw, capabilities wire.Raw, instruction
 		slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return o
+}
+
+// maxDepth keeps an item well within what a parser takes, whatever is put around it.
+const maxDepth = 1000
+
+func nestsTooDeep(item wire.Raw) bool {
+	if bytes.Count(item, []byte("{"))+bytes.Count(item, []byte("[")) <= maxDepth {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewReader(item), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for decoder.StackDepth() <= maxDepth {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (o *Offer) list(list wire.List) *[]Item {
