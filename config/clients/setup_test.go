@@ -291,7 +291,7 @@ mcp_servers.hub = { command = "/gone/socratic-shell", args = ["serve"], tool_tim
 	})
 	m.setup()
 	for _, in := range m.Inspect() {
-		equal(t, in.ID, in, Installation{in.ID, in.Title, in.File, true, in.ID == "codex", nil})
+		equal(t, in.ID, in, Installation{ID: in.ID, Title: in.Title, File: in.File, Entry: true, Hooks: in.ID == "codex"})
 	}
 }
 
