@@ -159,6 +159,9 @@ func (b *Backend) Restart() {
 	})
 }
 
+// Note adds a line to the backend's log.
+func (b *Backend) Note(text string) { b.log.note("%s", text) }
+
 // Inherit sets the environment of later starts. It is the one thing in an entry that an edit of another can change.
 func (b *Backend) Inherit(environ []string) { b.update(func() { b.environ = environ }) }
 

@@ -15,7 +15,8 @@ import (
 type Caller interface {
 	// Vet is asked, with the backend's lock held, before a call that had to wait is sent. An error fails the call.
 	Vet() error
-	Progress(*wire.Message)
+	// Progress gives a report. again says that the call has been sent before, so its count has begun anew.
+	Progress(m *wire.Message, again bool)
 	// Reply gives the answer of a server that speaks from. restarted says that state from earlier calls is gone.
 	Reply(reply *wire.Message, from wire.Revision, restarted bool)
 	Fail(error)

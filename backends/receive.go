@@ -82,12 +82,14 @@ func (r *run) notice(m *wire.Message) {
 		b.log.note("%s: %s", m.Body.Text("level"), m.Body.Get("data"))
 	}
 	var progressed *Call
+	var again bool
 	b.update(func() {
 		r.silence = 0
 		switch {
 		case r.ended:
 		case m.Method == wire.MethodProgress:
 			progressed = b.progressed(r, wire.ParseNumber(m.Body.Get("progressToken")))
+			again = progressed != nil && progressed.tries > 1
 		case m.Method == wire.MethodPing && m.IsRequest():
 			r.tell(wire.Result(m.ID.Clone()))
 		case m.IsRequest():
@@ -107,7 +109,7 @@ func (r *run) notice(m *wire.Message) {
 		}
 	})
 	if progressed != nil {
-		progressed.Caller.Progress(m)
+		progressed.Caller.Progress(m, again)
 	}
 }
 

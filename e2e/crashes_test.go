@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -167,4 +168,19 @@ func BenchmarkRecovery(b *testing.B) {
 func percentile(times []time.Duration, p int) float64 {
 	slices.Sort(times)
 	return times[len(times)*p/100].Seconds() * 1000
+}
+
+func TestProgressOfACallThatIsSentAgainKeepsRising(t *testing.T) {
+	t.Parallel()
+	_, c := single(t, script{})
+	works(t, withToken(c, "1", "alpha__look", step{Progress: "on", Times: 3}, step{Once: true, Exit: 1}).Wait())
+	last := -1.0
+	for _, f := range c.Got(progress) {
+		now, err := strconv.ParseFloat(string(f.Params.Get("progress")), 64)
+		if err != nil || now <= last {
+			t.Fatalf("after %v came %s", last, f)
+		}
+		last = now
+	}
+	equal(t, "reports", len(c.Got(progress)), 6)
 }

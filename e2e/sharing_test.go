@@ -295,3 +295,11 @@ func TestSharedResultTooLargeForTheClientCanBeRead(t *testing.T) {
 	c.Initialize("claude-code")
 	holds(t, c.Call("alpha__work", step{Size: 9_000_000}).Text(), "socratic_shell_read_result")
 }
+
+func TestSharedBackendsLogSaysWhyAToolIsLeftOut(t *testing.T) {
+	t.Parallel()
+	b := mcptest.NewBackend(t, script{Tools: []tool{{Name: "work"}, {Name: "odd", Definition: `{"name":"odd","inputSchema":{"type":"array"}}`}}})
+	h := mcptest.NewHome(t, b.Entry("alpha", `share = "user"`))
+	lists(t, h.Connect(), "alpha__work")
+	holds(t, h.Run("logs", "alpha"), `"odd"`, "left out")
+}

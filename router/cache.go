@@ -51,7 +51,7 @@ func (c *call) fromCache(sl *slot) bool {
 	}
 	var hit cachedResult
 	s.mu.Lock()
-	*ticket = cacheTicket{reads, writes, key, sl.cache.epoch}
+	c.slot, *ticket = sl, cacheTicket{reads, writes, key, sl.cache.epoch}
 	ticket.drop(sl)
 	if reads && sl.cache.results != nil {
 		hit, _ = sl.cache.results.Get(key)
@@ -66,7 +66,7 @@ func (c *call) fromCache(sl *slot) bool {
 
 // drop empties the cache if the call may have changed something. Session.mu is held.
 func (t *cacheTicket) drop(sl *slot) {
-	if t.writes && sl != nil {
+	if t.writes {
 		sl.cache.clear()
 	}
 }

@@ -25,7 +25,6 @@ type call struct {
 	readOnly  bool           // which was the one for read-only tools
 	wrapped   bool           // it reads a resource that is listed under another URI
 	cacheAs   cacheTicket
-	watch     *watch // for a subscription
 
 	// Session.mu guards these. The retry of a parked call brings a new key, id, token, peer and client.
 	key    callKey
@@ -33,7 +32,7 @@ type call struct {
 	token  wire.Raw  // nil if the client wants no progress
 	peer   wire.Peer // nil once it has ended, and while it is parked
 	client *wire.Client
-	slot   *slot // set once it is forwarded
+	slot   *slot // set once it has been routed, and then the fields above do not change
 	done   bool
 	pace   pace
 	bridge *bridge // nil unless a question had to cross between eras
@@ -45,17 +44,14 @@ type callKey struct {
 	only *call
 }
 
-func (s *Session) newCall(m *wire.Message, peer wire.Peer) *call {
+func (s *Session) newCall(m *wire.Message, client *wire.Client, peer wire.Peer) *call {
 	request := m.Clone()
 	c := &call{
 		session: s, method: m.Method, began: time.Now(), id: request.ID, token: request.Meta.Get("progressToken"),
-		peer: peer, client: s.client.Load(),
+		peer: peer, client: client,
 	}
 	if c.target = request.Body.Text("name"); c.target == "" {
 		c.target = request.Body.Text("uri")
-	}
-	if c.client.Revision.IsModern() && !request.IsModern() {
-		c.client = wire.NewClient(wire.Legacy, nil, nil)
 	}
 	request.Body.Take("task") // tasks are not offered
 	c.out.Request = request
@@ -69,7 +65,7 @@ func (c *call) request() *wire.Message { return c.out.Request }
 
 // enter adds a call to those that the client waits for. s.mu is held.
 func (s *Session) enter(c *call) {
-	c.key = (callKey{id: string(c.id)})
+	c.key = callKey{id: string(c.id)}
 	if s.purpose == backends.ForCredential || s.calls[c.key] != nil {
 		c.key.only = c
 	}
@@ -181,16 +177,16 @@ func (c *call) Fail(err error) {
 func (c *call) finish(reply *wire.Message, from wire.Revision) {
 	s := c.session
 	failed, size := reply.Error != nil || wire.IsTrue(reply.Body.Get("isError")), reply.Size()
-	if c.watch != nil && failed {
-		s.unwatch(func(w *watch) bool { return w == c.watch })
+	if failed && c.method == wire.MethodSubscribe {
+		s.unwatch(func(w *watch) bool { return w.opener == c })
 	}
 	var record Record
 	var later []func()
-	ended := func() bool {
+	func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if c.done || c.bridge.keep(reply, from) {
-			return false
+			return
 		}
 		reply.ID = c.id
 		wire.ReplyFor(c.client.Revision, c.method, reply, from)
@@ -201,12 +197,11 @@ func (c *call) finish(reply *wire.Message, from wire.Revision) {
 		}
 		c.cacheAs.drop(c.slot)
 		record = c.account(failed, size)
-		return true
 	}()
 	for _, do := range later {
 		do()
 	}
-	if ended && c.tool != nil && s.router.options.Record != nil {
+	if record.Tool != "" && s.router.options.Record != nil {
 		s.router.options.Record(record)
 	}
 }

@@ -34,6 +34,9 @@ func newCommon(r *Router) *common {
 func (c *common) Listed(listing *backends.Listing) {
 	half := halfOf(listing)
 	offer := catalog.NewOffer(listing.Lists, listing.Capabilities, listing.Instructions)
+	if len(offer.Problems) > 0 && !c.listed[half].isOpen() { // the sessions get it repaired, and the broker has no stderr
+		c.backend.Note(describeRepairs(offer))
+	}
 	c.router.mu.Lock()
 	defer c.router.mu.Unlock()
 	c.source.saved[half] = &catalog.Saved{Time: time.Now(), Eras: listing.Eras, Full: offer}
@@ -56,7 +59,7 @@ func (c *common) vet(tool *catalog.Entry) error {
 func (c *common) introduce(opening *call, reply *wire.Message) {
 	failed := make(chan error, 1)
 	if !c.listed[catalog.ToolsHalf].isOpen() {
-		c.backend.Start(opening.client, func(err error) { failed <- err })
+		c.backend.Start(opening.session.client.Load(), func(err error) { failed <- err })
 	}
 	opening.aside(func() {
 		select {

@@ -23,8 +23,7 @@ func (s *Session) initialize(c *call) {
 	if !revision.IsKnown() || revision.IsModern() {
 		revision = wire.Legacy
 	}
-	c.client = wire.NewClient(revision, params.Get("capabilities"), params.Get("clientInfo"))
-	s.meet(c.client)
+	s.meet(wire.NewClient(revision, params.Get("capabilities"), params.Get("clientInfo")))
 	s.introduce(c, wire.Field("protocolVersion", wire.Quote(string(revision))), wire.Field("serverInfo", wire.Identity()))
 }
 

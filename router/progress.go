@@ -32,14 +32,14 @@ func (p *pace) next() float64 {
 func number(value float64) wire.Raw { return strconv.AppendFloat(nil, value, 'f', -1, 64) }
 
 // Progress implements backends.Caller.
-func (c *call) Progress(m *wire.Message) {
+func (c *call) Progress(m *wire.Message, again bool) {
 	c.session.mu.Lock()
 	defer c.session.mu.Unlock()
 	if c.peer == nil || c.token == nil || wouldBreak(c.client, m.Size()) {
 		return
 	}
 	value, _ := strconv.ParseFloat(string(m.Body.Get("progress")), 64) // what is no number passes as it is
-	if least := c.pace.next(); c.pace.mixed && value < least {
+	if least := c.pace.next(); (again || c.pace.mixed) && value < least {
 		value = least
 		m.Body.Set("progress", number(value))
 	}

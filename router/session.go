@@ -132,8 +132,9 @@ func (s *Session) Handle(m *wire.Message, peer wire.Peer) (ticket Ticket) {
 	case !m.IsRequest():
 		s.notified(m)
 	default:
-		c = s.newCall(m, peer)
-		if refusal := s.identify(c); refusal != nil {
+		client, refusal := s.identify(m)
+		c = s.newCall(m, client, peer)
+		if refusal != nil {
 			c.Fail(refusal)
 		} else {
 			c = s.serve(c, m.Burst)
@@ -162,17 +163,22 @@ func (t Ticket) Cancel() {
 }
 
 // identify finds the client that a request speaks for.
-func (s *Session) identify(c *call) (refusal *wire.Error) {
-	if !c.request().IsModern() {
-		return nil
+func (s *Session) identify(request *wire.Message) (*wire.Client, *wire.Error) {
+	last := s.client.Load()
+	if !request.IsModern() {
+		if last.Revision.IsModern() {
+			return wire.NewClient(wire.Legacy, nil, nil), nil
+		}
+		return last, nil
 	}
-	last := c.client
-	if c.client, refusal = wire.ModernClient(c.request(), last); refusal != nil {
-		c.client = wire.AnyClient(wire.Modern)
-	} else if c.client != last {
-		s.meet(c.client)
+	client, refusal := wire.ModernClient(request, last)
+	if refusal != nil {
+		return wire.AnyClient(wire.Modern), refusal
 	}
-	return refusal
+	if client != last {
+		s.meet(client)
+	}
+	return client, nil
 }
 
 // meet notes what a client has said of itself.

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -100,7 +101,11 @@ func halfOf(listing *backends.Listing) catalog.Half {
 	return catalog.ResourcesHalf
 }
 
-const problemsShown = 10
+func describeRepairs(offer *catalog.Offer) string {
+	const shown = 10
+	n := len(offer.Problems)
+	return fmt.Sprintf("some clients would refuse its list, so it was repaired in %d places: %s", n, strings.Join(offer.Problems[:min(n, shown)], " | "))
+}
 
 // adopt turns what a backend has listed into an offer, and saves it unless it is a session's own affair.
 // full says that the backend was told of every capability. publish is called under r.mu, with the source up to date.
@@ -120,9 +125,8 @@ func (r *Router) adopt(src *source, listing *backends.Listing, full bool, publis
 	isNew := offer == nil || offer.Digest != catalog.Digest(listing.Lists, listing.Capabilities, listing.Instructions)
 	if isNew {
 		offer = catalog.NewOffer(listing.Lists, listing.Capabilities, listing.Instructions)
-		if n := len(offer.Problems); n > 0 {
-			slog.Warn("some clients would refuse its list, so it was repaired", "backend", def.Name, "repairs", n,
-				"first", def.Mask(strings.Join(offer.Problems[:min(n, problemsShown)], " | ")))
+		if len(offer.Problems) > 0 {
+			slog.Warn(def.Mask(describeRepairs(offer)), "backend", def.Name)
 		}
 	}
 	private := r.options.ManyClients && listing.Changed && !full

@@ -31,16 +31,15 @@ type Usage struct {
 
 // account counts a call that has had its reply. Session.mu is held.
 func (c *call) account(failed bool, size int) Record {
-	if c.tool == nil {
+	if c.slot == nil || c.tool == nil {
 		return Record{}
 	}
 	record := Record{c.tool.Source.Def.Name, c.tool.Name, c.began, time.Since(c.began), failed, size}
-	if sl := c.slot; sl != nil {
-		sl.usage.Calls++
-		sl.usage.Took += record.Took
-		if failed {
-			sl.usage.Errors++
-		}
+	usage := &c.slot.usage
+	usage.Calls++
+	usage.Took += record.Took
+	if failed {
+		usage.Errors++
 	}
 	return record
 }

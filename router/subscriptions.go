@@ -32,7 +32,7 @@ func (s *Session) subscribe(c *call, listener *call) {
 		s.mu.Lock()
 		full := len(s.watches) >= maxWatches || listener != nil && listener.done
 		if !full {
-			c.watch, s.watches = w, append(s.watches, w)
+			s.watches = append(s.watches, w)
 		}
 		s.mu.Unlock()
 		if full {
@@ -49,8 +49,7 @@ func (s *Session) subscribe(c *call, listener *call) {
 func (s *Session) subscribeFor(listener *call, client *wire.Client, uri string) <-chan bool {
 	worked := make(chan bool, 1)
 	request := wire.Request(wire.Raw("null"), wire.MethodSubscribe, wire.Field("uri", wire.Quote(uri))) // no client can name that id
-	c := s.newCall(request, &replyPeer{func(reply *wire.Message) { worked <- reply.Error == nil }})
-	c.client = client
+	c := s.newCall(request, client, &replyPeer{func(reply *wire.Message) { worked <- reply.Error == nil }})
 	s.subscribe(c, listener)
 	return worked
 }

@@ -3,6 +3,8 @@ package bundled
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,8 +25,14 @@ func NewServer(name, instructions string) *mcp.Server {
 // Some AI tools show the model only a result's structured form and others only its text. So the result holds Out as the
 // one and Out.String as the other, and whatever the model must read belongs in a field that String prints.
 func AddTool[In any, Out fmt.Stringer](server *mcp.Server, tool *mcp.Tool, handle func(context.Context, In) (Out, error)) {
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-		out, err := handle(ctx, in)
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (_ *mcp.CallToolResult, out Out, err error) {
+		defer func() { // the built-in server runs inside the router
+			if cause := recover(); cause != nil {
+				slog.Error("panic in a tool", "tool", tool.Name, "cause", cause, "stack", string(debug.Stack()))
+				err = fmt.Errorf("%s met a fault of its own; its stderr has the details", tool.Name)
+			}
+		}()
+		out, err = handle(ctx, in)
 		if err != nil {
 			return nil, out, err
 		}

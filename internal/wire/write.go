@@ -80,7 +80,7 @@ func (w *Writer) Post(m *Message) (end int64, err error) {
 	} else {
 		w.flush()
 	}
-	return w.queued, nil
+	return w.queued - 1, nil // a peer that decodes a stream of JSON acts without reading the line end
 }
 
 // HasRoom reports whether m may join backlog bytes that wait for a peer, in a queue of about limit bytes.

@@ -69,11 +69,12 @@ func TestTakenLeavesOutWhatADeadPeerDidNotRead(t *testing.T) {
 	from, w := pipe(t, 1<<20)
 	first, _ := w.Post(sized(1, 10))
 	second, _ := w.Post(sized(2, 10))
-	if _, err := io.ReadFull(from, make([]byte, first)); err != nil {
+	// The line end is left unread, as a stream decoder may leave it.
+	if _, err := io.ReadFull(from, make([]byte, len(sized(1, 10).Bytes()))); err != nil {
 		t.Fatal(err)
 	}
 	from.Close()
-	if taken := w.Taken(); taken != first || second <= first {
+	if taken := w.Taken(); taken < first || second <= taken {
 		t.Errorf("%d bytes were taken; the messages end at %d and %d", taken, first, second)
 	}
 }
