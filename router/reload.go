@@ -88,12 +88,15 @@ func runAlike(a, b *config.Backend) bool {
 	return a.Err == nil && b.Err == nil && reflect.DeepEqual(strip(*a), strip(*b))
 }
 
-// Refresh reads the approved tools again, and looks for programs that were missing.
+// Refresh reads the approved tools and the lists that other sessions have saved, and looks for programs that were missing.
 func (r *Router) Refresh() {
 	r.change(func(then func(func())) {
 		for _, src := range r.sources {
-			if r.locate(src); src.def.Pin {
-				src.loaded[catalog.ToolsHalf] = false // another session has saved the list that was approved
+			if r.locate(src); !src.located || r.common != nil {
+				continue
+			}
+			if saved := src.store.Load(catalog.ToolsHalf); saved != nil {
+				src.saved[catalog.ToolsHalf] = saved
 			}
 		}
 		r.refresh(then)

@@ -50,7 +50,7 @@ func rootCommand() *cobra.Command {
 		setupCommand(),
 		toolsCommand(),
 		callCommand(),
-		statusCommand(), logsCommand(), restartCommand(), approveCommand(), doctorCommand(),
+		statusCommand(), logsCommand(), restartCommand(), approveCommand(), doctorCommand(), uiCommand(),
 		brokerCommand(),
 		slackCommand(), connectorsCommand(),
 		hookCommand(),

@@ -59,10 +59,11 @@ type Entry struct {
 // Definition returns the entry as it is listed.
 func (e *Entry) Definition() wire.Raw { return appendItem(nil, "name", e.Name, e.Rest) }
 
-// Tokens estimates how much of a model's context the definition takes.
+// Tokens estimates how much of a model's context a tool takes. Models are not shown its icons, hints or output schema.
 func (e *Entry) Tokens() int {
 	const bytesPerToken = 4
-	return (len(e.Name) + len(e.Rest) + bytesPerToken - 1) / bytesPerToken
+	definition := wire.ParseObject(e.Rest)
+	return 1 + (len(e.Name)+len(definition.Get("description"))+len(definition.Get("inputSchema")))/bytesPerToken
 }
 
 // Build makes a catalog.

@@ -52,9 +52,12 @@ func (o *Observer) Report(ctx context.Context, query Query) (*Report, error) {
 	}
 	r.addProcesses(processes)
 	r.sumUp(entries, idle)
-	r.Usage = o.usage.Summary(query.Span) // after the routers have flushed theirs
+	r.Usage = o.Usage(query.Span) // after the routers have flushed theirs
 	return r, nil
 }
+
+// Usage sums up the calls of all sessions.
+func (o *Observer) Usage(span usage.Span) usage.Summary { return o.usage.Summary(span) }
 
 // settleTime is more than the coarsest clock of a file system takes to tick.
 const settleTime = 2 * time.Second

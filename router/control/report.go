@@ -99,6 +99,10 @@ type Duplicate struct {
 
 // addProcesses takes the routers' answers.
 func (r *Report) addProcesses(processes []Process) {
+	known := map[Change]bool{}
+	for _, change := range r.Changes {
+		known[change] = true
+	}
 	for _, p := range processes {
 		entry := Router{PID: p.PID, Kind: p.Kind, Version: p.Version, Goroutines: p.Goroutines, Error: p.Error}
 		for _, status := range p.Routers {
@@ -114,8 +118,8 @@ func (r *Report) addProcesses(processes []Process) {
 		}
 		r.Routers = append(r.Routers, entry)
 		for _, change := range p.Changes {
-			if !slices.Contains(r.Changes, change) {
-				r.Changes = append(r.Changes, change)
+			if !known[change] {
+				r.Changes, known[change] = append(r.Changes, change), true
 			}
 		}
 	}

@@ -75,25 +75,40 @@ func (f files) rotate() error {
 	return os.Rename(f.current, f.previous)
 }
 
-// fold sums tallies up as coarsely as every Span that covers them allows. If they are still too many, the oldest go.
+// fold sums tallies up in the longest steps that every Span which covers them allows.
+// If they are still too many, the older ones lose their tool's name, and then their backend's, but never their counts.
 func fold(tallies []Tally, now time.Time) []Tally {
-	all := sums{}
-	for i, t := range tallies {
-		age, step := now.Sub(t.Time), day
+	tallies = slices.DeleteFunc(tallies, func(t Tally) bool { return now.Sub(t.Time) > keepFor })
+	tallies = regroup(tallies, func(t *Tally) group {
+		step := Month.Step
 		for _, span := range [...]Span{Day, Hour} {
-			if age <= span.length() {
+			if now.Sub(t.Time) <= span.length() {
 				step = span.Step
 			}
 		}
-		if age <= keepFor {
-			all.add(group{t.Time.Truncate(step).Unix(), t.Backend, t.Tool}, &tallies[i])
+		return group{t.Time.Truncate(step).Unix(), t.Backend, t.Tool}
+	})
+	for _, coarser := range [...]func(*Tally) group{
+		func(t *Tally) group { return group{time: t.Time.Unix(), backend: t.Backend} },
+		func(t *Tally) group { return group{time: t.Time.Unix()} },
+	} {
+		if older := len(tallies) - maxFolded/2; len(tallies) > maxFolded {
+			tallies = append(regroup(tallies[:older], coarser), tallies[older:]...)
 		}
 	}
-	var folded []Tally
-	for _, t := range slices.SortedFunc(maps.Values(all), func(a, b *Tally) int { return a.Time.Compare(b.Time) }) {
-		folded = append(folded, *t)
+	return tallies
+}
+
+// regroup returns the sum of each group, oldest first.
+func regroup(tallies []Tally, by func(*Tally) group) (summed []Tally) {
+	all := sums{}
+	for i := range tallies {
+		all.add(by(&tallies[i]), &tallies[i])
 	}
-	return folded[max(0, len(folded)-maxFolded):]
+	for _, t := range slices.SortedFunc(maps.Values(all), func(a, b *Tally) int { return a.Time.Compare(b.Time) }) {
+		summed = append(summed, *t)
+	}
+	return summed
 }
 
 // encode begins with a line feed, so that a line which a full disk cut short spoils no other.

@@ -84,7 +84,7 @@ func (r *Reader) Summary(span Span) Summary {
 	var total Tally
 	var recent []*Tally
 	backends, tools, steps := sums{}, sums{}, make([]Tally, span.Steps)
-	for age, tallies := range r.read() {
+	for file, tallies := range r.read() {
 		for i := range tallies {
 			t := &tallies[i]
 			step := int(t.Time.Sub(since) / span.Step)
@@ -93,9 +93,13 @@ func (r *Reader) Summary(span Span) Summary {
 			}
 			total.add(t)
 			steps[step].add(t)
-			backends.add(group{backend: t.Backend}, t)
-			tools.add(group{backend: t.Backend, tool: t.Tool}, t)
-			if age < 2 && i >= len(tallies)-2*maxRecent { // lines are nearly in order
+			if t.Backend != "" {
+				backends.add(group{backend: t.Backend}, t)
+			}
+			if t.Tool != "" {
+				tools.add(group{backend: t.Backend, tool: t.Tool}, t)
+			}
+			if isFolded := file == 2; !isFolded && i >= len(tallies)-2*maxRecent { // lines are nearly in order
 				recent = append(recent, t)
 			}
 		}
