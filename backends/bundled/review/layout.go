@@ -3,6 +3,7 @@ package review
 import (
 	"html/template"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -50,7 +51,7 @@ func layOut(f *file, room *int) []block {
 		}
 	}
 
-	rowAt := rowsOf(f)
+	rows := sync.OnceValue(func() func(int) row { return rowsOf(f) }) // on a full page, most files show no line
 	var blocks []block
 	for start, end := 0, 0; start < len(open); start = end {
 		var b block
@@ -62,7 +63,7 @@ func layOut(f *file, room *int) []block {
 		// Folded lines are a courtesy, and leave half of the page to the files that follow.
 		if !b.Folded || !b.Changed && b.Count <= maxFolded && *room > maxPageLines/2 {
 			for i := start; i < end; i++ {
-				b.Rows = append(b.Rows, rowAt(i))
+				b.Rows = append(b.Rows, rows()(i))
 			}
 			if b.Folded {
 				*room -= b.Count

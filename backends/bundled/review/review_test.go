@@ -1,6 +1,7 @@
 package review
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -220,6 +221,57 @@ func TestEveryMissingPlaceIsNamed(t *testing.T) {
 		"../outside:1: the file is outside", "a.bin:1: the file is binary")
 	wantOut(t, text, "comment 1,")
 	p.wantNoPage()
+}
+
+func TestPlacesAsPeopleSpellThem(t *testing.T) {
+	p := newProject(t)
+	p.write("a.txt", numbered("row", 9))
+	arguments := func(comment string) json.RawMessage {
+		return json.RawMessage(`{"summary": "s", "range": null, "comments": [{` + comment + `}]}`)
+	}
+	for comment, want := range map[string]string{
+		`"file": "a.txt:2", "text": "x"`:                       "a.txt:2",
+		`"file": "a.txt:2", "line": 2, "text": "x"`:            "a.txt:2",
+		`"file": "a.txt:2:7", "line": null, "text": "x"`:       "a.txt:2",
+		`"location": "a.txt:2-4", "comment": "x"`:              "a.txt:2-4",
+		`"path": "a.txt#L2-L4", "body": "x"`:                   "a.txt:2-4",
+		`"file": "a.txt", "line": "3", "text": "x"`:            "a.txt:3",
+		`"file": "a.txt", "line": "3-5", "text": "x"`:          "a.txt:3-5",
+		`"file": "a.txt:3-5", "line": "3", "text": "x"`:        "a.txt:3-5",
+		`"file": "a.txt", "line": 3, "old": null, "text": "x"`: "a.txt:3",
+	} {
+		wantIn(t, p.Call("review_create", arguments(comment), nil), "`"+want+"` x")
+	}
+	for comment, want := range map[string]string{
+		`"file": "a.txt:10", "text": "x"`:                         "a.txt:10: the file has 9 lines",
+		`"file": "a.txt:2", "line": 3, "text": "x"`:               "no such file",
+		`"file": "a.txt", "text": "x"`:                            "line",
+		`"file": "a.txt", "line": "top", "text": "x"`:             "line",
+		`"file": "a.txt", "line": 1, "side": "LEFT", "text": "x"`: "side",
+	} {
+		wantIn(t, p.Fail("review_create", arguments(comment)), want)
+	}
+}
+
+func TestProse(t *testing.T) {
+	t.Parallel()
+	wide := strings.Repeat("|a", 99) + "\n" + strings.Repeat("|-", 99)
+	for markdown, want := range map[string]string{
+		"3. a\n   - b":                        "<ol start=\"3\">\n<li>a\n<ul>\n<li>b</li>",
+		"| a |\n|---|\n| ~~b~~ |":             "<td><del>b</del></td>",
+		"<!-- hidden --> Map<K:V> <a@b.c>":    "&lt;!-- hidden --&gt; Map&lt;K:V&gt; &lt;a@b.c&gt;",
+		"<javascript:alert(1)> a@example.com": "<p>&lt;javascript:alert(1)&gt; a@example.com</p>",
+		wide:                                  "<p>|a|a",
+		"[x]: y":                              "[x]: y",
+		"see https://example.com/a.":          `<a href="https://example.com/a">https://example.com/a</a>.`,
+		"[a](file:///etc) ![b](https://c.d)":  "<p>a b</p>",
+		"```\"><b>\n<i>\n```":                 "<pre>&lt;i&gt;\n</pre>",
+		"a\u202eb":                            "a\ufffdb",
+	} {
+		if got, err := prose(markdown); err != nil || !strings.Contains(string(got), want) {
+			t.Errorf("%q became %q, %v; want %q in it", markdown, got, err, want)
+		}
+	}
 }
 
 func TestRangesAndSettingsRunNothing(t *testing.T) {
