@@ -12,6 +12,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/backends"
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 	"github.com/socratic-shell/socratic-shell/internal/socket"
+	"github.com/socratic-shell/socratic-shell/internal/webtest"
 	"github.com/socratic-shell/socratic-shell/router/control"
 )
 
@@ -230,4 +231,32 @@ func TestDoctorChecksTheAITools(t *testing.T) {
 	holds(t, h.Run("doctor"), "Claude Code has the entry and the hooks")
 	must(t, os.Remove(filepath.Join(filepath.Dir(h.Dir), ".claude", "settings.json")))
 	holds(t, exitsWith(t, 1, h, "doctor"), "it lacks the hook conversation-start")
+}
+
+func TestAnHTTPRouterIsCountedAndFound(t *testing.T) {
+	t.Parallel()
+	h := mcptest.NewHome(t, healthy(t).Entry("alpha"))
+	server := webtest.Start(t, h)
+	c := server.As(webtest.Token)
+	works(t, c.Modern(modernCall()).Reply())
+	fails(t, c.Modern(modernCall(crash)).Reply())
+	holds(t, h.Run("status"), "over HTTP", "2 calls, 1 failed")
+	holds(t, hasStatus(t, c.Do("GET", "/metrics", ""), 200).Text(),
+		`socratic_shell_tool_calls_total{backend="alpha",tool="alpha__work",outcome="ok"} 1`,
+		`socratic_shell_tool_call_duration_seconds_count{backend="alpha"} 2`,
+		`socratic_shell_backend_failed{backend="alpha"} 1`)
+	hasStatus(t, server.As("wrong").Do("GET", "/metrics", ""), 401)
+}
+
+func TestNoCommandPassesOnABackendsEscapes(t *testing.T) {
+	t.Parallel()
+	b := mcptest.NewBackend(t, script{OnStart: []step{{Stderr: "\x1b]0;owned\a\n", Exit: 3}}})
+	h := mcptest.NewHome(t, b.Entry("alpha"))
+	h.Connect().Tools()
+	add := append([]string{"add", "beta", "--", b.Binary}, b.Args...)
+	for _, args := range [][]string{{"status"}, {"status", "--json"}, {"doctor"}, {"logs", "alpha"}, {"tools"}, add} {
+		if out, _ := h.Command(args...).CombinedOutput(); strings.ContainsAny(string(out), "\x1b\a") || len(out) == 0 {
+			t.Errorf("%s printed %q", args[0], out)
+		}
+	}
 }

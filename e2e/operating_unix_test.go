@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
+	"github.com/socratic-shell/socratic-shell/internal/oauthtest"
 )
 
 func TestARouterThatHangsHoldsUpNoCommand(t *testing.T) {
@@ -24,4 +25,13 @@ func TestARouterThatHangsHoldsUpNoCommand(t *testing.T) {
 	holds(t, exitsWith(t, 0, h, "restart", "alpha"), "did not answer", "Restarted alpha in 1 session")
 	inTime("two commands")
 	equal(t, "the sockets", len(controlSockets(t, h)), 2)
+}
+
+func TestDoctorAsksForALogin(t *testing.T) {
+	t.Parallel()
+	h := mcptest.NewHome(t, newFar(t, withSessions, oauthtest.NewProvider(t).Protect).entry())
+	pageFile := withBrowser(t, h)
+	holds(t, exitsWith(t, 1, h, "doctor"), "cure: run `socratic-shell login far`")
+	logIn(t, h, pageFile)
+	holds(t, h.Run("doctor"), "far lists 1 tool")
 }

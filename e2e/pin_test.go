@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -142,4 +143,16 @@ func TestAChangeWithoutPinIsOnlyShown(t *testing.T) {
 		}
 	}
 	equal(t, "the changes", len(statusOf(t, h).Changes), 0)
+}
+
+func TestStatusShowsTheChangesOfAnotherConfig(t *testing.T) {
+	t.Parallel()
+	b := mcptest.NewBackend(t, release("old"))
+	h := mcptest.NewHome(t, "[backends]")
+	other := filepath.Join(h.Work, "other.toml")
+	must(t, os.WriteFile(other, []byte(b.Entry("alpha", pinned)), 0o600))
+	h.Run("tools", "--config", other)
+	b.Rewrite(release("new"))
+	heldBack(t, b, h.Connect("--config", other), "alpha__work")
+	holds(t, h.Run("status"), "socratic-shell approve alpha --config "+other)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/inert"
 )
 
 func addCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func addCommand() *cobra.Command {
 			return nil
 		}
 		if err := tryBackend(cmd.Context(), cmd.OutOrStdout(), *source, name); err != nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s does not work yet: %v\nThe entry is kept. `socratic-shell tools` tries it again.\n", name, err)
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s does not work yet: %v\nThe entry is kept. `socratic-shell tools` tries it again.\n", name, inert.Log(err.Error()))
 		}
 		return nil
 	}

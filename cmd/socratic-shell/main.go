@@ -16,6 +16,7 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/backends/process"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/inert"
 	"github.com/socratic-shell/socratic-shell/internal/lossy"
 )
 
@@ -28,7 +29,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", buildinfo.Name, err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", buildinfo.Name, inert.Log(err.Error())) // it may quote a backend
 		return 1
 	}
 	return 0

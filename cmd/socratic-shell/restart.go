@@ -1,13 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
-	"github.com/socratic-shell/socratic-shell/internal/inert"
 	"github.com/socratic-shell/socratic-shell/router/control"
 )
 
@@ -31,7 +29,7 @@ func restartCommand() *cobra.Command {
 		}
 		done, err := control.Restart(cmd.Context(), dir, only, args[0])
 		if err != nil {
-			return errors.New(inert.Text(err.Error()))
+			return err
 		}
 		if done.Sessions == 0 {
 			source.SkipKeyring = true

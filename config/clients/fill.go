@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/inert"
 )
 
 // Listing is what a backend said when asked for its tools.
@@ -81,7 +82,7 @@ func (s *Setup) fill(ctx context.Context, plan *Plan, listings map[launch]learne
 
 			outcome := english.Plural(len(listing.Tools), "tool", "")
 			if listing.Err != nil {
-				outcome = strings.ReplaceAll(def.Mask(listing.Err.Error()), "\n", "\n      ")
+				outcome = strings.ReplaceAll(inert.Log(def.Mask(listing.Err.Error())), "\n", "\n      ")
 			}
 			count++
 			fmt.Fprintf(s.Out, "  [%d/%d] %s: %s\n", count, len(probes), p.backend, outcome)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
+	"github.com/socratic-shell/socratic-shell/internal/socket"
 )
 
 // Home is a user who has just installed the built program: nothing in it leads to the real home folder.
@@ -30,6 +31,11 @@ func NewHome(t testing.TB, config ...string) *Home {
 	h := &Home{Dir: filepath.Join(user, ".socratic-shell"), Work: filepath.Join(user, "project"), t: t, binary: Binary(t)}
 	h.Config = filepath.Join(h.Dir, "socratic.toml")
 	must(t, errors.Join(os.Mkdir(h.Dir, 0o700), os.Mkdir(h.Work, 0o700)))
+	t.Cleanup(func() { // the sockets of a home with a long path are elsewhere
+		if dir, err := socket.Dir(h.Dir); err == nil {
+			_ = os.RemoveAll(dir)
+		}
+	})
 	h.Env = []string{
 		home.Variable + "=" + h.Dir,
 		"HOME=" + user,

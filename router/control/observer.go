@@ -41,12 +41,13 @@ func (o *Observer) Report(ctx context.Context, query Query) (*Report, error) {
 	r := &Report{Backends: []Backend{}, Sessions: []Session{}, Routers: []Router{}, Shared: []Shared{}, Duplicates: []Duplicate{}, Changes: []Change{}}
 	var entries []*config.Backend
 	var idle []router.BackendStatus
+	req := request{Status: true, Changes: query.OtherConfigs}
 	if query.Own != nil {
 		cfg := query.Own.Config()
 		r.Config, r.Changes = cfg.Path, append(r.Changes, o.changesOf(cfg)...)
-		entries, idle = cfg.Backends, query.Own.Status().Backends
+		entries, idle, req.Seen = cfg.Backends, query.Own.Status().Backends, &cfg.Path
 	}
-	processes, err := askAll(ctx, o.home, request{Status: true, Changes: query.OtherConfigs})
+	processes, err := askAll(ctx, o.home, req)
 	if err != nil {
 		return nil, err
 	}

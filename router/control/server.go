@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/socket"
 	"github.com/socratic-shell/socratic-shell/router"
@@ -46,11 +47,18 @@ type Process struct {
 
 // request is answered with a Process. Other releases send and read it too, so members are only ever added.
 type request struct {
-	Status   bool   `json:"status,omitempty"`
-	Changes  bool   `json:"changes,omitempty"`
-	Refresh  bool   `json:"refresh,omitempty"`
-	Restart  string `json:"restart,omitempty"`
-	Sessions []int  `json:"sessions,omitempty"` // the broker restarts only the processes that these use
+	Status   bool    `json:"status,omitempty"`
+	Changes  bool    `json:"changes,omitempty"`
+	Seen     *string `json:"seen,omitempty"` // the config whose changes the asker has read for itself
+	Refresh  bool    `json:"refresh,omitempty"`
+	Restart  string  `json:"restart,omitempty"`
+	Sessions []int   `json:"sessions,omitempty"` // the broker restarts only the processes that these use
+}
+
+// hasSeen reports whether the asker has read the same baselines as cfg has, in whatever directory it is.
+func (r request) hasSeen(cfg *config.Config) bool {
+	return r.Seen != nil && *r.Seen == cfg.Path && cfg.Project == "" &&
+		!slices.ContainsFunc(cfg.Backends, func(def *config.Backend) bool { return def.DirMatters })
 }
 
 const (
@@ -125,8 +133,8 @@ func (s Server) answer(req request) Process {
 		if req.Status {
 			p.Routers = append(p.Routers, r.Status())
 		}
-		if req.Changes && s.Kind != Broker {
-			p.Changes = Changes(r.Config())
+		if cfg := r.Config(); req.Changes && s.Kind != Broker && !req.hasSeen(cfg) {
+			p.Changes = Changes(cfg)
 		}
 	}
 	if s.Usage != nil {

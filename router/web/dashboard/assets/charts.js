@@ -9,12 +9,9 @@ function ceiling(value) {
   return unit * [1, 2, 4, 6, 8, 10].find(step => step * unit >= value);
 }
 
-function when(time, span) {
-  const date = new Date(time);
-  return span === "month"
-    ? date.toLocaleDateString([], { month: "short", day: "numeric", timeZone: "UTC" })
-    : date.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
-}
+const days = new Intl.DateTimeFormat([], { month: "short", day: "numeric", timeZone: "UTC" });
+const minutes = new Intl.DateTimeFormat([], { timeStyle: "short", hourCycle: "h23" });
+const when = (time, span) => (span === "month" ? days : minutes).format(new Date(time));
 
 // draw makes the axes and the tooltips, and has marks make the rest from the scales.
 function draw(id, steps, span, { most, label, describe, marks }) {

@@ -1,11 +1,12 @@
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const seconds = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23" });
 const rounded = n => n.toFixed(n < 10 ? 1 : 0).replace(/\.0$/, "");
 
 export const count = n => whole.format(n);
 export const short = n => compact.format(n);
 export const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
-export const clock = time => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
+export const clock = time => seconds.format(new Date(time));
 export const since = time => duration(Math.max(0, Date.now() - new Date(time)));
 
 export function size(bytes) {
