@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/inert"
+	"github.com/socratic-shell/socratic-shell/internal/linediff"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
@@ -41,12 +41,9 @@ func Changes(cfg *config.Config) (changes []Change) {
 // ChangesOf returns one backend's changed tools.
 func ChangesOf(cfg *config.Config, def *config.Backend) (changes []Change) {
 	for _, c := range catalog.BaselineOf(cfg, def).Load().Changes() {
-		before, after := readable(c.Before), readable(c.After)
-		diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), 3) // its own edits always apply
-		_, hunks, _ := strings.Cut(diff, "\n@@")
 		changes = append(changes, Change{
 			ID: changeID(c), Config: cfg.Path, Backend: def.Name, Tool: def.Mask(c.Tool), New: c.Before == nil, Held: def.Pin,
-			Diff: inert.Text(def.Mask("@@" + hunks)),
+			Diff: inert.Text(def.Mask(linediff.Hunks(readable(c.Before), readable(c.After)))),
 		})
 	}
 	return changes
