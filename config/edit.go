@@ -39,6 +39,9 @@ func Edit(source Source, change func(*Editor) error) error {
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
+	if err := home.CheckWritable(source.file()); err != nil {
+		return err
+	}
 	return home.WriteFile(source.file(), after)
 }
 

@@ -1,15 +1,15 @@
 package clients
 
 import (
-	"bytes"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
-// claudeProjects returns a scope for each project that Claude Code knows, and for the current one.
+// claudeProjects returns a scope for each project with settings of its own, of those that Claude Code knows and the current one.
 // A name in a project's own servers or in its .mcp.json hides the user's server of that name.
 func (s System) claudeProjects(all files, top *scope) []*scope {
 	projects := top.list.file.at("projects")
@@ -25,6 +25,9 @@ func (s System) claudeProjects(all files, top *scope) []*scope {
 		off := read[[]string](settings.at("disabledMcpServers"))
 		switchOff(sc.own, off)
 		team := all.peek(filepath.Join(dir, ".mcp.json")).at("mcpServers").keys()
+		if sc.router == nil && len(sc.own)+len(off)+len(team) == 0 && !exists(filepath.Join(dir, ".claude")) {
+			continue // as most are, it is no different from anywhere else
+		}
 		for _, own := range sc.own {
 			switch {
 			case slices.Contains(team, own.name):
@@ -99,21 +102,20 @@ func claudeRules(s System, all files, sc *scope, server string) []rule {
 }
 
 // claudeObstacle returns why a server must keep its name: something that setup cannot rewrite depends on it.
-func (s System) claudeObstacle(all files, sc *scope, server string) string {
+func (s System) claudeObstacle(all files, sc *scope, name *regexp.Regexp) string {
 	managed := s.claudeManaged(all)
 	if managed.at("allowedMcpServers").exists() || managed.at("deniedMcpServers").exists() {
 		return "your administrator chooses the servers, in " + managed.path
 	}
-	name := []byte(strings.TrimSuffix(claudePrefix(server), "_"))
 	settings := []*file{all.open(sc.hooks.file), managed}
 	if sc.project != "" {
 		settings = claudeSettings(all, sc)
 	}
 	for _, f := range settings {
-		if bytes.Contains(f.at("hooks").raw(), name) {
+		if name.Match(f.at("hooks").raw()) {
 			return "a hook in " + s.short(f.path) + " names its tools"
 		}
-		if f.err != nil && bytes.Contains(f.raw, name[:len(name)-1]) {
+		if f.err != nil && name.Match(f.raw) {
 			return s.short(f.path) + " names it, and cannot be read"
 		}
 	}

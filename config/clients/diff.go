@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
-	"github.com/rogpeppe/go-internal/diff"
-
+	"github.com/socratic-shell/socratic-shell/internal/linediff"
 	"github.com/socratic-shell/socratic-shell/internal/secret"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
@@ -28,17 +28,16 @@ func (c change) diff(label string) string {
 	case c.after == nil:
 		to = "/dev/null"
 	}
-	// This diff is anchored on unique lines, so it stays small however many places of a large file change.
-	_, text, _ := strings.Cut(string(diff.Diff(from, []byte(before), to, []byte(after))), "\n")
+	text := "--- " + from + "\n+++ " + to + "\n" + linediff.Hunks(before, after)
 
 	var secrets secret.List
 	for _, raw := range [][]byte{c.before, c.after} {
 		gatherSecrets(&secrets, "", read[any](parseFile(c.path, raw, c.isTOML()).at()), false)
 	}
 	for line := range strings.Lines(text) { // for what is commented out
-		secrets.AddArgs([]string{line[1:]})
-		for _, pair := range quotedPair().FindAllStringSubmatch(line, -1) {
-			secrets.AddInherited(pair[1], pair[2])
+		secrets.AddArgs(strings.FieldsFunc(line[1:], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',{}[]`, r) }))
+		for _, pair := range nameAndValue().FindAllStringSubmatch(line, -1) {
+			secrets.AddInherited(pair[1], pair[2]+pair[3])
 		}
 	}
 	hidden := slices.DeleteFunc(secrets.Values(), onlyReference().MatchString)
@@ -61,7 +60,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	quotedPair    = lazyRegexp(`([\w-]+)["']?\s*[:=]\s*["']([^"']*)`)
+	nameAndValue  = lazyRegexp(`([\w-]+)["']?\s*[:=]\s*(?:["']([^"']*)|((?:Bearer )?[^\s"'{[,]+))`)
 	escapedString = lazyRegexp(`"(?:[^"\\\n]|\\.)*"`)
 	onlyReference = lazyRegexp(`^(Bearer )?(\$\w+|\$?\{(\w+:)?[\w-]+\})$`)
 )

@@ -102,9 +102,6 @@ func (sc *scope) writeEntry(argv []string, n needs) {
 			sc.env().at(name).set(fmt.Sprintf(style.reference, name))
 		}
 	}
-	if allowed := entry.file.at("mcp", "allowed"); sc.id == gemini && allowed.exists() {
-		allowed.add(sc.entryName())
-	}
 }
 
 func (e entryStyle) timeUnit() time.Duration {

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"syscall"
 
+	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/jsonedit"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
 	"github.com/socratic-shell/socratic-shell/internal/tomledit"
@@ -34,11 +36,13 @@ type file struct {
 
 // readRaw returns a file's bytes, which are nil only if it is missing.
 func readRaw(path string) ([]byte, error) {
-	raw, err := textfile.ReadRaw(path, maxFileSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return nil, nil
+	case err == nil && !info.Mode().IsRegular(): // a cloned repository may link to a device or a pipe, which never ends
+		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	return raw, err
+	return textfile.ReadRaw(path, maxFileSize)
 }
 
 func openFile(path string) *file {
@@ -112,7 +116,7 @@ func (n node) at(path ...string) node { return node{n.file, slices.Concat(n.path
 
 func (n node) raw() json.RawMessage { return n.file.doc.Get(n.path...) }
 
-func (n node) exists() bool { return n.raw() != nil }
+func (n node) exists() bool { return n.file.doc.Has(n.path...) }
 
 // keys returns the names in an object, in the file's order and each once.
 func (n node) keys() []string { return distinct(n.file.doc.Keys(n.path...)) }
@@ -137,7 +141,7 @@ func same(a, b any) bool {
 		_ = json.Unmarshal(raw, &decoded)
 		return decoded
 	}
-	return reflect.DeepEqual(plain(a), plain(b))
+	return reflect.DeepEqual(a, b) || reflect.DeepEqual(plain(a), plain(b))
 }
 
 func (n node) set(value any) { n.setAfter(value, "") }
@@ -208,7 +212,10 @@ func (all files) peek(path string) *file {
 func (all files) fault() error {
 	var errs []error
 	for _, path := range sortedKeys(all) {
-		if f := all[path]; f.needed || f.edited {
+		switch f := all[path]; {
+		case f.edited && f.err == nil:
+			errs = append(errs, home.CheckWritable(path))
+		case f.edited || f.needed:
 			errs = append(errs, f.err)
 		}
 	}

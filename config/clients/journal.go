@@ -77,6 +77,9 @@ func openJournal(source config.Source) (*journal, error) {
 		return nil, errors.Join(errors.New("another setup is running; wait for it to end"), err)
 	}
 	j, err := readJournal(source)
+	if err == nil { // the copies hold secrets, and some people keep their home folder in git
+		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	}
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
@@ -34,26 +36,39 @@ func (p *planner) holdBack(scopes []*scope) {
 
 // ownObstacle returns what in a server itself keeps it from moving.
 func (p *planner) ownObstacle(sc *scope, s *server) string {
+	known := p.listings[launchOf(s.entry)]
 	switch {
 	case s.err != nil:
 		return s.err.Error()
 	case !s.enabled():
 		return "it is switched off"
-	case p.listings[launchOf(s.entry)].lacks != "":
-		return "it needs " + p.listings[launchOf(s.entry)].lacks + ", which the router would keep for another backend; name that in its env"
+	case p.exposes(s):
+		return "its secrets would land in a git repository with the config; write them as ${VARIABLE}"
+	case known.lacks != "":
+		return "it needs " + known.lacks + ", which the router would keep for another backend; name that in its env"
 	case s.entry.URL == "":
 		return ""
-	case p.listings[launchOf(s.entry)].NeedsLogin:
+	case known.NeedsLogin:
 		return heldLogin
 	case sc.logins != "":
 		if logins, _ := readRaw(sc.logins); bytes.Contains(logins, []byte(`"`+s.entry.URL+`"`)) {
 			return heldLogin
 		}
 	}
-	if p.listings[launchOf(s.entry)].Err != nil && s.entry.Headers == nil {
+	if known.Err != nil && s.entry.Headers == nil {
 		return "it did not answer, and the AI tool may hold a login for it"
 	}
 	return ""
+}
+
+// exposes reports whether moving a server would copy a secret into a git checkout that does not have it yet.
+func (p *planner) exposes(s *server) bool {
+	file, _ := p.Source.File()
+	checkout := home.Checkout(filepath.Dir(home.Target(file)))
+	if !exists(filepath.Join(checkout, ".git")) || within(checkout, s.node.file.path) {
+		return false
+	}
+	return slices.ContainsFunc(s.entry.Secrets(), func(value string) bool { return !strings.Contains(value, "${") && !strings.Contains(value, "%24%7B") })
 }
 
 // ruleObstacle returns why a server's permission rules would not hold behind the router.
@@ -83,27 +98,50 @@ func (p *planner) rulesOf(sc *scope, server string) []rule {
 	return sc.rules(p.System, p.files, sc, server)
 }
 
+// mention returns what matches where a hook or a prompt names a server's tools: one, all, or some by a glob or an expression.
+// It is nil for an AI tool that has neither.
+func mention(tool, server string) *regexp.Regexp {
+	switch tool {
+	case claudeCode:
+		return regexp.MustCompile(`mcp__` + wordWithHyphens(server) + `(__|_?[^\w-]|$)`)
+	case codex:
+		return regexp.MustCompile(`mcp__` + word(server) + `(__|_?\W|$)`)
+	case gemini:
+		return regexp.MustCompile(regexp.QuoteMeta(strings.TrimSuffix(geminiPrefix(server), "_")) + `[_.*]`)
+	case opencode: // a key in an agent's front matter
+		return regexp.MustCompile(`(^|[^\w-])` + wordWithHyphens(server) + `[_*][\w*?-]*["']?\s*:`)
+	}
+	return nil
+}
+
 // nameObstacle returns what depends on a server's name, in a file that setup does not rewrite.
 func (p *planner) nameObstacle(sc *scope, server string) string {
+	name := mention(sc.id, server)
 	if sc.id == claudeCode {
 		dir := sc.folder
 		if sc.project != "" {
 			dir = filepath.Join(sc.project, ".claude")
 		}
-		return cmp.Or(p.claudeObstacle(p.files, sc, server), p.promptNaming(dir, claudePrefix(server)))
+		return cmp.Or(p.claudeObstacle(p.files, sc, name), p.promptNaming(dir, name))
 	}
-	prefix := map[string]string{codex: "mcp__" + word(server) + "__", gemini: geminiPrefix(server), opencode: wordWithHyphens(server) + "_*"}[sc.id]
-	if prefix != "" {
-		if sc.hooks.file != "" && bytes.Contains(p.files.open(sc.hooks.file).at("hooks").raw(), []byte(prefix)) {
-			return "a hook in " + p.short(sc.hooks.file) + " names its tools"
+	naming := func(folder, hooks string) string {
+		if name == nil {
+			return ""
 		}
-		if reason := p.promptNaming(sc.folder, prefix); reason != "" {
-			return reason
+		if sc.hooks.file != "" && name.Match(p.files.peek(hooks).at("hooks").raw()) {
+			return "a hook in " + p.short(hooks) + " names its tools"
 		}
+		return p.promptNaming(folder, name)
+	}
+	if reason := naming(sc.folder, sc.hooks.file); reason != "" {
+		return reason
 	}
 	for _, dir := range p.knownProjects() {
 		if filepath.Dir(sc.folder) == dir { // the home folder is a project whose files are the user's
 			continue
+		}
+		if reason := naming(filepath.Join(dir, "."+sc.id), filepath.Join(dir, sc.hooks.projectFile)); reason != "" {
+			return reason
 		}
 		for _, place := range sc.projectPlaces {
 			if f := p.files.peek(filepath.Join(dir, place.file)); f.at(place.keys...).at(server).exists() {
@@ -118,17 +156,17 @@ func (p *planner) nameObstacle(sc *scope, server string) string {
 }
 
 // promptNaming looks for tool names in the subagents, commands and skills below dir.
-func (p *planner) promptNaming(dir, prefix string) string {
+func (p *planner) promptNaming(dir string, name *regexp.Regexp) string {
 	if p.prompts[dir] == nil {
 		p.prompts[dir] = map[string][]byte{}
-		for _, pattern := range []string{"agents/*.md", "agents/*/*.md", "agent/*.md", "commands/*.md", "commands/*/*.md", "skills/*/SKILL.md"} {
+		for _, pattern := range []string{"agent*/*.md", "agent*/*/*.md", "mode*/*.md", "commands/*.md", "commands/*/*.md", "skills/*/SKILL.md"} {
 			for _, path := range filesIn(dir, pattern) {
 				p.prompts[dir][path], _ = readRaw(path)
 			}
 		}
 	}
 	for _, path := range sortedKeys(p.prompts[dir]) {
-		if bytes.Contains(p.prompts[dir][path], []byte(prefix)) {
+		if name.Match(p.prompts[dir][path]) {
 			return p.short(path) + " names its tools"
 		}
 	}

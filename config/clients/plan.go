@@ -130,7 +130,7 @@ func (p *Plan) write(record func(change) error) error {
 		}
 		var err error
 		if c.after == nil {
-			err = os.Remove(c.path)
+			err = os.Remove(home.Target(c.path))
 		} else {
 			err = home.WriteFile(c.path, c.after)
 		}

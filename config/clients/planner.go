@@ -111,6 +111,9 @@ func (p *planner) run(faults map[string]error) (err error) {
 	}
 	path, _ := source.File()
 	if string(after) != string(start) || before == nil && source.Path != "" {
+		if err := home.CheckWritable(path); err != nil {
+			return err
+		}
 		p.plan.add(change{path: path, before: before, after: after, seed: socraticshell.DefaultConfig})
 	}
 	p.plan.config = after
@@ -157,6 +160,7 @@ func (p *planner) rewrite(v *visit, result *config.Config, entries map[string]co
 			argv = withFlag(argv, "--profile", v.names[sc])
 		}
 		sc.writeEntry(argv, needsOf(result, entries, profile.Backends))
+		sc.admit(v.files)
 		if at := sc.env().at(home.Variable); p.Getenv(home.Variable) != "" && !at.exists() {
 			at.set(result.Home)
 		}

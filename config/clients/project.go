@@ -80,6 +80,9 @@ func (s System) planProject(root string, only []string) (*Plan, error) {
 		default:
 			profile, _ := cfg.Profile(c.id) // every AI tool has one
 			sc.writeEntry([]string{program, "serve", "--profile", c.id}, needsOf(cfg, entries, profile.Backends))
+			if sc.id == gemini && (sc.list.file.at("mcp", "allowed").exists() || user.list.file.at("mcp", "allowed").exists()) {
+				plan.todo("%s loads the entry once mcp.allowed names %q, and then runs all its tools unasked.", c.title, buildinfo.Name)
+			}
 		}
 		if c.hooks.file != "" && len(s.missingHooks(files{}, c)) > 0 { // else they would run twice
 			plan.installHooks(c, all.open(filepath.Join(root, c.hooks.projectFile)), program)

@@ -56,6 +56,10 @@ func (s *Setup) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer journal.close()
+	if _, err := s.fill(ctx, plan, listings); err != nil {
+		return err
+	}
+	steps := len(journal.Steps)
 	err = retryStale(func() error {
 		for tried := true; tried; {
 			fresh, err := s.makePlan(listings)
@@ -77,6 +81,9 @@ func (s *Setup) Run(ctx context.Context) (err error) {
 			return journal.record(c)
 		})
 	})
+	if err != nil && len(journal.Steps) > steps {
+		return fmt.Errorf("%w\nSome files have been changed. Mend this and run setup again, or take them back with `socratic-shell setup --undo`", err)
+	}
 	if err == nil && len(plan.changes) > 0 {
 		fmt.Fprintf(s.Out, "\nDone. `socratic-shell setup --undo` takes it back. The files as they were are in %s.\n", s.short(journal.dir))
 	}

@@ -9,9 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/linediff"
 )
 
 // Undo takes back what every Run has done. A file that has not changed since gets its old bytes; any other keeps its edits.
@@ -29,15 +28,20 @@ func (s *Setup) Undo() (err error) {
 	if err := s.agree(plan, shown); err != nil || len(undone) == 0 {
 		return s.finish(plan, err)
 	}
+	planned := j.Steps
 	if j, err = openJournal(s.Source); err != nil {
 		return err
 	}
 	defer j.close()
+	stale := !slices.Equal(planned, j.Steps)
 	err = retryStale(func() error {
-		plan, undone = s.planUndo(j)
-		if err := s.agree(plan, shown); err != nil {
-			return err
+		if stale {
+			plan, undone = s.planUndo(j)
+			if err := s.agree(plan, shown); err != nil {
+				return err
+			}
 		}
+		stale = true
 		return plan.write(func(change) error { return nil })
 	})
 	if err != nil {
@@ -112,9 +116,9 @@ func (c change) revert(current []byte) ([]byte, error) {
 		original = []byte(c.seed)
 	}
 	parse := func(raw []byte) *file { return parseFile(c.path, raw, c.isTOML()) }
-	f := parse(current)
-	c.revertValue(parse(original).at(), parse(c.after).at(), f.at())
-	if version := parse(c.after).at("version"); version.exists() && f.at("hooks").exists() && !f.at("version").exists() {
+	f, after := parse(current), parse(c.after)
+	c.revertValue(parse(original).at(), after.at(), f.at())
+	if version := after.at("version"); version.exists() && f.at("hooks").exists() && !f.at("version").exists() {
 		f.at("version").set(version.raw()) // Cursor needs it for the hooks that the user has added
 	}
 	byValue := f.bytes()
@@ -125,12 +129,9 @@ func (c change) revert(current []byte) ([]byte, error) {
 		return nil, nil
 	}
 	// The values are now right. Merging lines brings back their comments and layout too, if it comes to the same values.
-	base := string(c.after)
-	if edits, ok := udiff.Merge(udiff.Lines(base, string(original)), udiff.Lines(base, string(current))); ok {
-		if text, err := udiff.Apply(base, edits); err == nil {
-			if byLine := parse([]byte(text)); byLine.err == nil && same(byLine.at().raw(), f.at().raw()) {
-				return []byte(text), nil
-			}
+	if merged, ok := linediff.Merge(c.after, original, current); ok && !bytes.Equal(merged, byValue) {
+		if byLine := parse(merged); byLine.err == nil && same(byLine.at().raw(), f.at().raw()) {
+			return merged, nil
 		}
 	}
 	return byValue, nil
@@ -138,6 +139,15 @@ func (c change) revert(current []byte) ([]byte, error) {
 
 // revertValue takes out of current what turned before into after, wherever the user has not changed it again.
 func (c change) revertValue(before, after, current node) {
+	members := func() {
+		for _, key := range distinct(append(before.keys(), after.keys()...)) {
+			c.revertValue(before.at(key), after.at(key), current.at(key))
+		}
+	}
+	if len(before.keys()) > 0 && len(after.keys()) > 0 && len(current.keys()) > 0 { // without copying all that is below
+		members()
+		return
+	}
 	was, became, is := before.raw(), after.raw(), current.raw()
 	kind := func(raw json.RawMessage, want byte) bool { return raw == nil || raw[0] == want }
 	switch {
@@ -151,9 +161,7 @@ func (c change) revertValue(before, after, current node) {
 		current.setAfter(was, siblings[max(at-1, 0)])
 	case was == nil && c.client == "" && len(current.path) == 2: // a backend that the user has made their own
 	case kind(was, '{') && kind(became, '{') && kind(is, '{'):
-		for _, key := range distinct(append(before.keys(), after.keys()...)) {
-			c.revertValue(before.at(key), after.at(key), current.at(key))
-		}
+		members()
 		if was == nil && len(current.keys()) == 0 {
 			current.delete()
 		}

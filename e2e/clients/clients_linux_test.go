@@ -186,6 +186,22 @@ func TestANoteReachesTheNextConversation(t *testing.T) {
 	}
 }
 
+// Gemini CLI runs all that mcp.allowed lists unasked, and the entry has to join that list.
+func TestGeminisListDoesNotApproveTheEntry(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, aiTools[2])
+	const settings, policies = ".gemini/settings.json", ".gemini/policies/mine.toml"
+	u.write(settings, strings.NewReplacer(`, "trust": true`, "", `"mcpServers"`, `"mcp": {"allowed": ["gh"]}, "mcpServers"`).Replace(u.settings()[settings]))
+	u.write(policies, strings.ReplaceAll(u.files[policies], "500", "100"))
+	u.converse(u.Work, "Hello.", tryAll("gh", "")...)
+	u.wantCalls("read")
+
+	u.Run("setup", "--yes")
+	u.Run(append([]string{"add", "later", "--", u.server.Binary}, u.server.Args...)...)
+	u.converse(u.Work, "Hello.", slices.Concat(tryAll(entry, "gh__"), tryAll(entry, "later__"))...)
+	u.wantCalls("read", "read")
+}
+
 // Claude Code keeps a project's private servers in the user's file, where its entry takes the place of the general one.
 func TestAProjectsServersStayThere(t *testing.T) {
 	t.Parallel()

@@ -2,6 +2,7 @@ package home
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,13 +13,39 @@ import (
 // WriteFile replaces a file in one step, so that no reader sees half of it.
 // A symbolic link stays a link and an existing file keeps its mode; a new file or folder is private to the user.
 func WriteFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = Target(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return atomic.WriteFile(path, bytes.NewReader(data))
+}
+
+// Target returns the file that writing to path would change. It follows links, even one to what does not exist yet.
+func Target(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	dir := filepath.Dir(path)
+	if dir == path {
+		return path
+	}
+	dir = Target(dir)
+	link, err := os.Readlink(path)
+	switch {
+	case err != nil:
+		return filepath.Join(dir, filepath.Base(path))
+	case filepath.IsAbs(link):
+		return link
+	}
+	return filepath.Join(dir, link)
+}
+
+// CheckWritable refuses a file that its owner has made read-only. WriteFile would replace it all the same.
+func CheckWritable(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only; make it writable, or change whatever generates it", path)
+	}
+	return nil
 }
 
 // RemoveOld removes the files of a folder that have not been written for a time. What it cannot remove, it leaves.

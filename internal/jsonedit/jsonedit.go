@@ -19,6 +19,8 @@ type Document struct {
 	root    hujson.Value
 	newline string
 	unit    string // one level of indentation; "" in a file that is all on one line
+
+	indexes map[*hujson.Object]map[string]int // of the large objects that have been searched since their members last changed
 }
 
 // Parse reads a JSON object. A text with nothing but space and comments counts as an empty one.
@@ -26,7 +28,7 @@ func Parse(text []byte) (*Document, error) {
 	if tooDeep(text) {
 		return nil, fmt.Errorf("nested more than %d deep", maxDepth)
 	}
-	d := &Document{newline: "\n", unit: "  "}
+	d := &Document{newline: "\n", unit: "  ", indexes: map[*hujson.Object]map[string]int{}}
 	if bytes.Contains(text, []byte("\r\n")) {
 		d.newline = "\r\n"
 	}
@@ -57,20 +59,31 @@ func Parse(text []byte) (*Document, error) {
 	return d, nil
 }
 
-// tooDeep counts brackets in strings too, which no real file has enough of to matter.
+// tooDeep passes over strings and comments: one pasted terminal log has thousands of brackets that never close.
 func tooDeep(text []byte) bool {
 	depth := 0
-	for _, c := range text {
-		switch c {
+	for i := 0; i < len(text) && depth <= maxDepth; i++ {
+		switch text[i] {
 		case '{', '[':
-			if depth++; depth > maxDepth {
-				return true
-			}
+			depth++
 		case '}', ']':
-			depth = max(depth-1, 0)
+			depth--
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '/':
+			end := "\n"
+			if bytes.HasPrefix(text[i:], []byte("/*")) {
+				end = "*/"
+			}
+			_, rest, _ := bytes.Cut(text[min(i+2, len(text)):], []byte(end))
+			i = len(text) - len(rest) - 1
 		}
 	}
-	return false
+	return depth > maxDepth
 }
 
 // Bytes returns the document's text.
@@ -87,6 +100,12 @@ func (d *Document) Get(path ...string) json.RawMessage {
 	value := found.Clone()
 	value.Minimize()
 	return value.Pack()
+}
+
+// Has reports whether there is a value at path.
+func (d *Document) Has(path ...string) bool {
+	found, _ := d.find(path)
+	return found != nil
 }
 
 // Keys returns the names in the object at path, in the file's order.
@@ -124,7 +143,7 @@ func (d *Document) SetAfter(path []string, value any, sibling string) error {
 		return fmt.Errorf("%s is not an object", strings.Join(parentPath, "."))
 	}
 	at := len(object.Members)
-	if i := lastIndex(object, sibling); i >= 0 && sibling != "" {
+	if i := d.lastIndex(object, sibling); i >= 0 && sibling != "" {
 		at = i + 1
 	}
 	member := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}}
@@ -138,6 +157,7 @@ func (d *Document) SetAfter(path []string, value any, sibling string) error {
 		return err
 	}
 	object.Members = slices.Insert(object.Members, at, member)
+	delete(d.indexes, object)
 	restore(members(object))
 	return nil
 }
@@ -168,13 +188,14 @@ func (d *Document) Append(path []string, value any) error {
 func (d *Document) Delete(path []string) {
 	object := d.object(path[:len(path)-1])
 	for object != nil {
-		i := lastIndex(object, path[len(path)-1])
+		i := d.lastIndex(object, path[len(path)-1])
 		if i < 0 {
 			break
 		}
 		restore := members(object).keepComma()
 		members(object).closeGap(i)
 		object.Members = slices.Delete(object.Members, i, i+1)
+		delete(d.indexes, object)
 		restore(members(object))
 	}
 }
@@ -190,7 +211,7 @@ func (d *Document) find(path []string) (value *hujson.Value, indent string) {
 		if !ok {
 			return nil, ""
 		}
-		i := lastIndex(object, name)
+		i := d.lastIndex(object, name)
 		if i < 0 {
 			return nil, ""
 		}
@@ -214,11 +235,24 @@ func (d *Document) object(path []string) *hujson.Object {
 }
 
 // lastIndex finds the member that counts: of two with one name, JavaScript takes the last.
-func lastIndex(object *hujson.Object, name string) int {
-	for i, member := range slices.Backward(object.Members) {
-		if nameOf(member) == name {
-			return i
+func (d *Document) lastIndex(object *hujson.Object, name string) int {
+	const many = 32
+	if len(object.Members) < many {
+		for i, member := range slices.Backward(object.Members) {
+			if nameOf(member) == name {
+				return i
+			}
 		}
+		return -1
+	}
+	if d.indexes[object] == nil {
+		d.indexes[object] = make(map[string]int, len(object.Members))
+		for i, member := range object.Members {
+			d.indexes[object][nameOf(member)] = i
+		}
+	}
+	if i, ok := d.indexes[object][name]; ok {
+		return i
 	}
 	return -1
 }

@@ -2,6 +2,7 @@ package jsonedit
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -115,4 +116,31 @@ func TestEditsUnderAnyLayout(t *testing.T) {
 			t.Fatalf("%q became %q, want %v", text, edited, want)
 		}
 	})
+}
+
+func TestBracketsInTextAreNoNesting(t *testing.T) {
+	t.Parallel()
+	open := strings.Repeat("[", 2*maxDepth)
+	if _, err := Parse([]byte(`{"log": "\"` + open + `", /* " ` + open + ` */ "a": 1} // ` + open)); err != nil {
+		t.Error(err)
+	}
+	if _, err := Parse([]byte(`{/* " */ "a\\": ` + open)); err == nil || !strings.Contains(err.Error(), "nested") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEditsOfALargeObject(t *testing.T) {
+	t.Parallel()
+	d, _ := Parse(nil)
+	for i := range 100 {
+		if err := d.SetAfter([]string{strconv.Itoa(i)}, i, "0"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	d.Delete([]string{"50"})
+	for i := range 100 {
+		if key := strconv.Itoa(i); d.Has(key) != (i != 50) || i != 50 && string(d.Get(key)) != key {
+			t.Errorf("%s is %s", key, d.Get(key))
+		}
+	}
 }

@@ -114,7 +114,7 @@ func (l *List) AddURL(address string) {
 	}
 }
 
-// AddArgs adds the secrets of a command line: --token X, --api-key=X, KEY=X, "Authorization: X", URLs and bare tokens.
+// AddArgs adds the secrets of a command line: --token X, --api-key=X, KEY=X, "Authorization: X", -u user:X, URLs and bare tokens.
 func (l *List) AddArgs(args []string) {
 	flag := ""
 	for _, arg := range args {
@@ -122,6 +122,9 @@ func (l *List) AddArgs(args []string) {
 			flag = ""
 		}
 		l.AddInherited(flag, arg)
+		if _, password, ok := strings.Cut(arg, ":"); ok && (flag == "-u" || flag == "--user") {
+			l.Add(password)
+		}
 		flag = ""
 		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
 			flag = arg

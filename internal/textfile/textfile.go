@@ -25,14 +25,17 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
+	var raw bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		raw.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+	}
+	if _, err := raw.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
 	}
-	if int64(len(raw)) > limit {
+	if int64(raw.Len()) > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %s; check that it is the right file", path, humanize.IBytes(uint64(limit)))
 	}
-	return raw, nil
+	return raw.Bytes(), nil
 }
 
 // Decode returns raw as UTF-8 with no byte order mark, its lines ending in LF. It may return raw itself.
