@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ import (
 
 // maxBatch bounds the messages of one POST.
 const maxBatch = 1000
+
+// crowd is how many POSTs must be open for the server to count as busy.
+const crowd = 4
 
 // lastWithBatches is the last revision that allows them.
 const lastWithBatches wire.Revision = "2025-03-26"
@@ -70,6 +74,8 @@ func (o *opening) Read(p []byte) (int, error) {
 }
 
 func (e *exchange) post() {
+	e.server.posts.Add(1)
+	defer e.server.posts.Add(-1)
 	defer e.leave()
 	e.readBody()
 	if e.box == nil {
@@ -197,6 +203,10 @@ func (e *exchange) dispatch(frames ...frame) {
 		} else {
 			e.ticket = e.session.Handle(f.message, peer)
 		}
+	}
+	// The write to the backend comes when the body's reader returns. If others go first, one write serves them all.
+	if e.server.posts.Load() > crowd {
+		runtime.Gosched()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/httpguard"
+	"github.com/socratic-shell/socratic-shell/internal/httplane"
 	"github.com/socratic-shell/socratic-shell/internal/mcphttp"
 	"github.com/socratic-shell/socratic-shell/router"
 )
@@ -47,6 +48,7 @@ type Server struct {
 	listener net.Listener
 	guard    *httpguard.Guard
 	maxBody  atomic.Int64
+	posts    atomic.Int64 // that are being served
 
 	mu          sync.Mutex
 	credentials map[string]*credential // by token
@@ -69,14 +71,14 @@ func New(r *router.Router, listener net.Listener, options Options) (*Server, err
 
 // Serve answers requests until ctx ends. Then it closes the listener, lets the open calls finish, and ends every session.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{
+	server := httplane.New(&http.Server{
 		Handler:           http.HandlerFunc(s.serveHTTP),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       5 * time.Minute, // ends with the request's body, so it does not bound a call
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
+	})
 	defer server.Close()
 	reloaded := s.followConfig()
 	failed := make(chan error, 1)
@@ -98,7 +100,7 @@ func (s *Server) Serve(ctx context.Context) error {
 // lastWrites is how long responses have to go out once their sessions have ended.
 const lastWrites = time.Second
 
-func (s *Server) drain(server *http.Server) {
+func (s *Server) drain(server *httplane.Server) {
 	calls, cancel := context.WithTimeout(context.Background(), s.options.DrainTimeout)
 	defer cancel()
 	writes, cancel := context.WithTimeout(context.Background(), s.options.DrainTimeout+lastWrites)
