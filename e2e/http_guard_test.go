@@ -181,12 +181,13 @@ func TestHTTPIdleSessionsEndWithTheirBackends(t *testing.T) {
 	listening.Do("GET", "/mcp", "")
 	dropped := server.As(webtest.Token).Open(legacyEra)
 	dropped.Post(legacyCall(step{Progress: "on"}, mcptest.Hang)).Close()
+	server.As(webtest.Token).Open(legacyEra).Post(legacyCall(formQuestion)).Close() // nobody will answer
 	idle := server.As(webtest.Token).Open(legacyEra)
 
 	for _, pid := range []int{works(t, idle.Post(legacyCall()).Reply()).Pid, works(t, modern.Modern(modernCall()).Reply()).Pid} {
 		mcptest.Eventually(t, "an idle session's backend has ended", func() bool { return !mcptest.Alive(pid) })
 	}
-	equal(t, "backends that still run", len(b.Running()), 1)
+	mcptest.Eventually(t, "only the backend that has work to do still runs", func() bool { return len(b.Running()) == 1 })
 	hasStatus(t, idle.Post(pingRequest), 404)
 	hasStatus(t, listening.Post(pingRequest), 200)
 	hasStatus(t, dropped.Post(pingRequest), 200)

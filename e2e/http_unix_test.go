@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -55,6 +56,27 @@ func TestHTTPDrainsOnSIGTERM(t *testing.T) {
 	equal(t, "the exit status", server.Exit().ExitCode(), 0)
 	inTime("the exit")
 	awaitStopped(t, b)
+}
+
+func TestHTTPDrainWaitsForABodyThatIsOnItsWay(t *testing.T) {
+	t.Parallel()
+	_, server, c := serveHTTP(t, script{})
+	c.Open(legacyEra)
+	conn, err := net.Dial("tcp", strings.TrimPrefix(server.URL, "http://"))
+	must(t, err)
+	defer conn.Close()
+	fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n", len(legacyCall()))
+	must(t, c.Header.Write(conn))
+	fmt.Fprint(conn, "\r\n")
+	_, err = conn.Read(make([]byte, 1)) // the server has asked for the body
+	must(t, err)
+
+	server.Terminate()
+	awaitClosed(t, server)
+	fmt.Fprint(conn, legacyCall())
+	rest, err := io.ReadAll(conn)
+	must(t, err)
+	holds(t, string(rest), "200 OK", "Pid")
 }
 
 func TestHTTPDrainEndsAtItsTimeoutOrASecondSignal(t *testing.T) {

@@ -257,11 +257,17 @@ func (s *Session) eachBackend(do func(*backends.Backend)) {
 	}
 }
 
-// Busy reports whether a call is open, or parked until its client brings an answer.
+// Busy reports whether a call is open that will end in time. One that waits for a legacy client's answer may never.
 func (s *Session) Busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.calls)+len(s.parked) > 0
+	stalled := map[*call]bool{}
+	for _, a := range s.asked {
+		if a.call != nil && !a.call.done {
+			stalled[a.call] = true
+		}
+	}
+	return len(s.calls)+len(s.parked) > len(stalled)
 }
 
 // Drain ends the subscriptions, and waits until every other request has been answered or ctx ends.

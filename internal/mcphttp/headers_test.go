@@ -63,3 +63,16 @@ func TestBadMirrors(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodeUndoesEncode(t *testing.T) {
+	for _, text := range []string{"", "plain", " spaced ", "é\r\n", "=?base64?QQ==?=", "=?base64?"} {
+		if got, ok := Decode(Encode(text)); !ok || got != text {
+			t.Errorf("%q came back as %q, %t", text, got, ok)
+		}
+	}
+	for _, value := range []string{"é", "=?base64?QQ?=", "=?base64?!!!!?="} {
+		if got, ok := Decode(value); ok {
+			t.Errorf("%q was read as %q", value, got)
+		}
+	}
+}

@@ -74,8 +74,6 @@ func (o *opening) Read(p []byte) (int, error) {
 }
 
 func (e *exchange) post() {
-	e.server.posts.Add(1)
-	defer e.server.posts.Add(-1)
 	defer e.leave()
 	e.readBody()
 	if e.box == nil {

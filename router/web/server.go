@@ -52,6 +52,7 @@ type Server struct {
 
 	mu          sync.Mutex
 	credentials map[string]*credential // by token
+	closed      bool
 }
 
 // New returns a server for a listener. It answers nothing until Serve.
@@ -97,8 +98,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 }
 
-// lastWrites is how long responses have to go out once their sessions have ended.
-const lastWrites = time.Second
+const (
+	drainPause = 20 * time.Millisecond
+	lastWrites = time.Second // for responses to go out once their sessions have ended
+)
 
 func (s *Server) drain(server *httplane.Server) {
 	calls, cancel := context.WithTimeout(context.Background(), s.options.DrainTimeout)
@@ -106,18 +109,30 @@ func (s *Server) drain(server *httplane.Server) {
 	writes, cancel := context.WithTimeout(context.Background(), s.options.DrainTimeout+lastWrites)
 	defer cancel()
 
-	var draining sync.WaitGroup
-	defer draining.Wait()
-	draining.Go(func() { _ = server.Shutdown(writes) }) // what outlasts it is cut by Close
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	closing.Go(func() { _ = server.Shutdown(writes) }) // what outlasts it is cut by Close
+
+	// A POST that has begun may not have reached its session yet, so no session ends while there is one.
+	for quiet := false; !quiet && calls.Err() == nil; time.Sleep(drainPause) {
+		quiet = s.posts.Load() == 0
+		s.eachSession(func(session *session) { session.Drain(calls) })
+	}
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.eachSession((*session).end)
+}
+
+// eachSession calls do for all sessions side by side, and waits.
+func (s *Server) eachSession(do func(*session)) {
+	var all sync.WaitGroup
+	defer all.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.credentials {
-		c.closed = true
 		for _, session := range c.sessions {
-			draining.Go(func() {
-				session.Drain(calls)
-				session.end()
-			})
+			all.Go(func() { do(session) })
 		}
 	}
 }
@@ -139,6 +154,10 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	if refusal != nil {
 		refusal.ServeHTTP(w, r)
 		return
+	}
+	if r.Method == http.MethodPost {
+		s.posts.Add(1)
+		defer s.posts.Add(-1)
 	}
 	e := &exchange{server: s, token: token, w: w, r: r}
 	switch path, method := r.URL.Path, r.Method; {

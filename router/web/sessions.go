@@ -16,7 +16,6 @@ import (
 type credential struct {
 	profile  string
 	sessions map[sessionKey]*session
-	closed   bool // the server is stopping
 }
 
 // transport is how a session's client talks to it.
@@ -119,7 +118,7 @@ func newKey(t transport) sessionKey { return sessionKey{t, rand.Text()} }
 
 // open begins a session. s.mu is held.
 func (s *Server) open(c *credential, key sessionKey) (*session, error) {
-	if c.closed {
+	if s.closed {
 		return nil, errStopping
 	}
 	withID := len(c.sessions)
