@@ -253,27 +253,6 @@ func TestPlacesAsPeopleSpellThem(t *testing.T) {
 	}
 }
 
-func TestProse(t *testing.T) {
-	t.Parallel()
-	wide := strings.Repeat("|a", 99) + "\n" + strings.Repeat("|-", 99)
-	for markdown, want := range map[string]string{
-		"3. a\n   - b":                        "<ol start=\"3\">\n<li>a\n<ul>\n<li>b</li>",
-		"| a |\n|---|\n| ~~b~~ |":             "<td><del>b</del></td>",
-		"<!-- hidden --> Map<K:V> <a@b.c>":    "&lt;!-- hidden --&gt; Map&lt;K:V&gt; &lt;a@b.c&gt;",
-		"<javascript:alert(1)> a@example.com": "<p>&lt;javascript:alert(1)&gt; a@example.com</p>",
-		wide:                                  "<p>|a|a",
-		"[x]: y":                              "[x]: y",
-		"see https://example.com/a.":          `<a href="https://example.com/a">https://example.com/a</a>.`,
-		"[a](file:///etc) ![b](https://c.d)":  "<p>a b</p>",
-		"```\"><b>\n<i>\n```":                 "<pre>&lt;i&gt;\n</pre>",
-		"a\u202eb":                            "a\ufffdb",
-	} {
-		if got, err := prose(markdown); err != nil || !strings.Contains(string(got), want) {
-			t.Errorf("%q became %q, %v; want %q in it", markdown, got, err, want)
-		}
-	}
-}
-
 func TestRangesAndSettingsRunNothing(t *testing.T) {
 	p := newProject(t)
 	p.write(".gitattributes", "*.txt diff=custom\n")
