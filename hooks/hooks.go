@@ -102,7 +102,7 @@ func (r *run) gather(ctx context.Context, in input) (sections []section, err err
 	case err != nil:
 		sections = append(sections, attention(fmt.Errorf("the config cannot be used: %w", err)))
 	default:
-		take(begin(func() (section, error) { return needs(cfg) }), filesWait, "checking the backends")
+		take(begin(func() (section, error) { return needs(cfg, r.Client) }), filesWait, "checking the backends")
 		take(begin(func() (section, error) { return guidance(cfg) }), filesWait, "reading the guidance")
 	}
 	if err == nil && len(r.calls(cfg)) > 0 {

@@ -178,10 +178,16 @@ func TestBackendsThatNeedTheUser(t *testing.T) {
 		healthy = { binary = "socratic-shell", args = ["memory"] }
 		distant = { url = "https://example.com/mcp" }
 		hidden = { binary = "no-such-program", enabled = false }
-		vaulted = { binary = "socratic-shell", env = { KEY = "${secret:key}" } }`)
+		vaulted = { binary = "socratic-shell", env = { KEY = "${secret:key}" } }
+		[profiles.codex]
+		backends = ["absent"]`)
 	text := u.start()
 	wantIn(t, text, "backend absent: no-such-program is not installed", "backend unset", "NO_SUCH_TOKEN", "socratic-shell trust")
 	wantOut(t, text, "healthy", "distant", "hidden", "vaulted", "cloned")
+
+	text = u.say(ConversationStart, "codex", contextOf(u.dir, ""))
+	wantIn(t, text, "backend absent")
+	wantOut(t, text, "backend unset")
 }
 
 type panicking struct{ io.ReadWriter }

@@ -21,8 +21,8 @@ func attention(needs ...error) section {
 }
 
 // needs returns what keeps a project's config or a backend from working, and as an error the config's lesser warnings.
-// It only looks at files.
-func needs(cfg *config.Config) (section, error) {
+// It only looks at files. An AI tool that has a profile hears only of the backends in it.
+func needs(cfg *config.Config, client string) (section, error) {
 	var found, lesser []error
 	for _, warning := range cfg.Warnings {
 		if errors.Is(warning, config.ErrUntrusted) {
@@ -31,11 +31,11 @@ func needs(cfg *config.Config) (section, error) {
 			lesser = append(lesser, warning)
 		}
 	}
-	installed := programs{}
+	installed, profile := programs{}, cfg.Profiles[strings.ToLower(client)]
 	for _, backend := range cfg.Backends {
 		var need error
 		switch {
-		case !backend.Enabled, errors.Is(backend.Err, config.ErrKeyringSkipped):
+		case !backend.Enabled, profile != nil && !profile.Has(backend.Name), errors.Is(backend.Err, config.ErrKeyringSkipped):
 			continue
 		case backend.Err != nil:
 			need = backend.Err
