@@ -4,13 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/backends/bundled"
 	"github.com/socratic-shell/socratic-shell/backends/bundled/memory"
+	"github.com/socratic-shell/socratic-shell/internal/inert"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
@@ -83,14 +82,8 @@ func memoryPrintCommand(name, short string, write func(io.Writer, []memory.Note)
 }
 
 func listNotes(w io.Writer, notes []memory.Note) error {
-	inert := func(r rune) rune { // a model wrote the notes, and must not steer the terminal
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}
 	for _, note := range notes {
-		if _, err := fmt.Fprintln(w, strings.Map(inert, note.String())); err != nil {
+		if _, err := fmt.Fprintln(w, inert.Log(note.String())); err != nil {
 			return err
 		}
 	}

@@ -16,8 +16,12 @@ func projectOf(dir string) string {
 	if !ok {
 		return checkout
 	}
-	if common, ok := follow(gitDir, "commondir", ""); ok {
-		gitDir = common
+	// A worktree's git folder points at the repository's, and holds those of the worktree's submodules.
+	for at := gitDir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if common, ok := follow(at, "commondir", ""); ok {
+			gitDir = filepath.Join(common, gitDir[len(at):])
+			break
+		}
 	}
 	if filepath.Base(gitDir) == ".git" {
 		return filepath.Dir(gitDir)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // effort bounds the work of one search.
@@ -19,10 +21,11 @@ type effort struct {
 	terms      int // how many of its terms, rarest first, are looked up in the index
 	postings   int // index entries read for all of those together
 	candidates int // notes that are then read and scored in full
+	endings    int // longer words that stand in for those that no note holds
 }
 
 var (
-	thorough = effort{text: 64 << 10, terms: 256, postings: 1 << 20, candidates: 200}
+	thorough = effort{text: 64 << 10, terms: 256, postings: 1 << 20, candidates: 200, endings: 32}
 	quick    = effort{text: 4 << 10, terms: 10, postings: 2500, candidates: 16}
 )
 
@@ -111,7 +114,11 @@ func (s *Store) rank(ctx context.Context, access access, terms []string, effort 
 		if err != nil {
 			return err
 		}
-		clues, err := findClues(ctx, tx, owners, terms)
+		longer, err := complete(ctx, tx, owners, terms, effort.endings)
+		if err != nil {
+			return err
+		}
+		clues, err := findClues(ctx, tx, owners, slices.Concat(terms, longer))
 		if len(clues) == 0 {
 			return err
 		}
@@ -127,6 +134,29 @@ func (s *Store) rank(ctx context.Context, access access, terms []string, effort 
 		return nil, err
 	}
 	return matches, nil
+}
+
+// complete returns the commonest terms that begin with a word which no note holds: authentication, for auth.
+func complete(ctx context.Context, tx *sql.Tx, owners []owner, terms []string, limit int) ([]string, error) {
+	if limit == 0 {
+		return nil, nil
+	}
+	words := slices.DeleteFunc(slices.Clone(terms), func(term string) bool {
+		return utf8.RuneCountInString(term) < 3 || strings.ContainsFunc(term, unicode.IsDigit)
+	})
+	var prefixes []string
+	for _, o := range owners {
+		prefixes = append(prefixes, owned(o.id, ""))
+	}
+	return collect(ctx, tx, func(rows *sql.Rows) (term string, err error) {
+		err = rows.Scan(&term)
+		return term, err
+	}, `SELECT substr(term, length(owner.value) + 1) AS longer
+		FROM json_each(?1) AS word CROSS JOIN json_each(?2) AS owner CROSS JOIN frequencies
+		WHERE term > owner.value || word.value AND term < owner.value || word.value || char(0x10ffff)
+			AND longer NOT IN (SELECT value FROM json_each(?1))
+			AND NOT EXISTS (SELECT 1 FROM json_each(?2) AS any CROSS JOIN frequencies AS whole WHERE whole.term = any.value || word.value)
+		GROUP BY longer ORDER BY sum(notes) DESC, longer LIMIT ?3`, jsonText(words), jsonText(prefixes), limit)
 }
 
 // findClues returns the terms that the owners' notes hold, rarest first.

@@ -68,10 +68,24 @@ func TestSearchRanks(t *testing.T) {
 		"redis holds the session cache", "redis listens on 6379", "images have a cache")
 }
 
+func TestSearchCompletesAWordThatNoNoteHolds(t *testing.T) {
+	t.Parallel()
+	const login, cart, cartoon, database = "Authentication uses JWT", "the cart", "a cartoon", "Die Datenbankverbindung"
+	store := storeOf(t, login, cartoon, database, "ticket abc12")
+	record(t, store, Note{Content: cart, Scope: ScopeUser})
+	for query, want := range map[string][]string{
+		"auth": {login}, "auth authentication": {login}, "datenbank": {database}, "cart": {cart}, "au": nil, "abc1": nil,
+	} {
+		wantNotes(t, query, must(store.Search(t.Context(), query, 10)), want...)
+	}
+	wantNotes(t, "unasked", must(store.Recall(t.Context(), "auth", 10)))
+}
+
 func TestRecallOffersOnlyWhatFits(t *testing.T) {
 	t.Parallel()
 	const pnpm, cart, tests = "We use pnpm, never npm", "The cart total is kept in cents", "Please run the tests before you push"
-	store := storeOf(t, pnpm, cart, tests, "数据库连接池的大小是二十")
+	store := storeOf(t, pnpm, cart, tests, "数据库连接池的大小是二十",
+		"Sessions have a time to live of one day", "Le déploiement se fait dans la matinée")
 	paste := strings.Repeat("goroutine 7 [running]: main.handler(0xc000012345) /src/shop/main.go:42\n", 3000)
 	for prompt, want := range map[string][]string{
 		"Fix the cart.":                          {cart},
@@ -81,6 +95,9 @@ func TestRecallOffersOnlyWhatFits(t *testing.T) {
 		"连接池太小了":                                 {"数据库连接池的大小是二十"},
 		"Please write a poem, and use rhymes":    nil,
 		"ok, go ahead and run it":                nil,
+		"What time is it?":                       nil,
+		"How many days are in a year?":           nil,
+		"Quelle est la capitale de la France ?":  nil,
 		"今天的天气怎么样":                               nil,
 		"":                                       nil,
 	} {

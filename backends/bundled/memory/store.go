@@ -182,6 +182,8 @@ func (s *Store) explain(err error) error {
 		return fmt.Errorf("the memory store %s %w; upgrade socratic-shell to use it", s.path, err)
 	case errors.Is(err, ErrDamaged):
 		return fmt.Errorf("the memory store %s %w and was left as it is; restore a copy, or move it away to start a new one", s.path, err)
+	case resultCode(err) == sqlite3.SQLITE_READONLY:
+		return fmt.Errorf("the memory store %s is read-only; allow writing to it, its folder, and any -wal and -shm files beside it", s.path)
 	case errors.Is(err, ErrLocked):
 		return fmt.Errorf("the memory store %s %w; close that program, or try again", s.path, err)
 	}

@@ -20,8 +20,10 @@ func TestNotesBelongToTheirProject(t *testing.T) {
 		"init shop", "-C shop commit --allow-empty -m first", "-C shop worktree add ../branch",
 		"init shop/vendor/inner", "init blog", "clone --bare shop bare.git",
 		"-C bare.git worktree add ../one", "-C bare.git worktree add ../two",
+		"clone shop app", "-C app submodule add ../shop lib", "-C app commit -m lib", "-C app worktree add ../fork",
+		"-C fork submodule update --init",
 	} {
-		git := exec.Command("git", strings.Fields("-c user.name=t -c user.email=t@example.com "+command)...)
+		git := exec.Command("git", strings.Fields("-c user.name=t -c user.email=t@example.com -c protocol.file.allow=always "+command)...)
 		git.Dir, git.Env = root, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 		if out, err := git.CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v\n%s", command, err, out)
@@ -36,11 +38,12 @@ func TestNotesBelongToTheirProject(t *testing.T) {
 	}
 	shop := record(t, at("shop/cart"), Note{Content: "note of shop"})
 	record(t, at("one"), Note{Content: "note of bare"})
+	record(t, at("app/lib"), Note{Content: "note of lib"})
 	record(t, at("blog"), Note{Content: "note of mine", Scope: ScopeUser})
 
 	seen := map[string][]string{
 		"shop": {"note of shop"}, "branch/deep": {"note of shop"}, "two": {"note of bare"},
-		"blog": nil, "shop/vendor/inner": nil, "plain": nil,
+		"blog": nil, "shop/vendor/inner": nil, "plain": nil, "app": nil, "fork/lib": {"note of lib"},
 	}
 	if os.Symlink(filepath.Join(root, "shop", "cart"), filepath.Join(root, "link")) == nil {
 		seen["link"] = seen["shop"]
@@ -135,6 +138,16 @@ func TestRefusedStoreIsLeftUntouched(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestReadOnlyStoreSaysSo(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t, "one note")
+	must(store.db.Exec("PRAGMA query_only = 1")) // a file's mode would not stop root
+	if _, _, err := store.Record(t.Context(), Note{Content: "more"}); err == nil || !strings.Contains(err.Error(), "is read-only; allow writing") {
+		t.Errorf("recording: %v", err)
+	}
+	wantNotes(t, "search", must(store.Search(t.Context(), "note more", 5)), "one note")
 }
 
 func TestStoreChangesUnderARunningServer(t *testing.T) {

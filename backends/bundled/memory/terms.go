@@ -80,12 +80,15 @@ func substanceOf(word string, script script) substance {
 	switch {
 	case english.IsStopWord(word), script == hiragana && utf8.RuneCountInString(word) == 1:
 		return grammar
-	case fillers()[word], script == hiragana, script == symbols, len(word) == 1, len(word) == 2 && word[0] <= '9' && word[1] <= '9':
+	case fillers()[word], fillers()[strings.TrimSuffix(word, "s")] && len(word) > 3,
+		script == hiragana, script == symbols, len(word) == 1, len(word) == 2 && word[0] <= '9' && word[1] <= '9':
 		return filler
 	}
 	return topical
 }
 
+// fillers are the words of any request, everyday words that two texts share by chance, and the grammar of some other
+// languages. A plural in s need not be listed.
 var fillers = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`
@@ -96,6 +99,18 @@ var fillers = sync.OnceValue(func() map[string]bool {
 		ok okay one please put re really right run running say see seems shall shouldn show since something still sure take tell
 		thank thanks thing things think today try trying two us use used uses using ve want wants wasn way well without
 		won work works would wouldn write yes yet
+
+		answer around ask away bad begin best big bit call called case come coming correct current currently day different
+		easy end enough example fact far feel found full function high hour idea important kind large later least left less
+		life line little live long lot low main mean minute month morning name night number old open part people person place
+		point possible problem question quick quickly read ready real reason second set short side simple small soon start
+		started step stop stuff three time tomorrow understand week whole word world wrong year yesterday
+
+		au aux avec ce ces dans de des du elle en est et il je la le les ne nous par pas pour que quel quelle qui se
+		sont sur un une vous auch auf aus bei bitte das dem den der die ein eine einen fur ich im ist kann nach nicht oder
+		sich sie sind und von warum wie wir wird zu como con cual del el es esta las lo los para pero por una da em nao um uma
+		che di per sono в и как на не по с что это
+
 		一下 一个 为什 什么 使用 可以 如何 帮我 怎么 我们 我的 没有 现在 请问 谢谢 这个 那个 需要`) {
 		set[word] = true
 	}
