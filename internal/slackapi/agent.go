@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/slack-go/slack"
+	"golang.org/x/net/publicsuffix"
 )
 
 // A Thread is where an agent answers somebody.
@@ -58,8 +60,24 @@ func (c *Client) StopStream(ctx context.Context, t Thread, ts string) error {
 	return c.Call(ctx, "chat.stopStream", t.args("ts", ts), nil)
 }
 
-// linkLike matches all that Slack might take for a link: it also links a bare domain.
-var linkLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://|\]\(|\]:|[\pL\pN]\\?\.\pL[\pL\pN-]`) })
+// linkLike matches what may be part of a link: a scheme's end, Markdown's brackets, a dot in disguise, or the last label of a bare domain.
+var linkLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\\?/|\]\(|\]:|&#|&period;|\.\pL{2,}`) })
+
+// firstLink returns a place within the first thing that Slack might take for a link, or the end of the text.
+func firstLink(markdown string) int {
+	for _, match := range linkLike().FindAllStringIndex(markdown, -1) {
+		if label, dotted := strings.CutPrefix(markdown[match[0]:match[1]], "."); !dotted || mayBeTopLevel(strings.ToLower(label)) {
+			return match[0]
+		}
+	}
+	return len(markdown)
+}
+
+// mayBeTopLevel tells the com of example.com from the go of main.go. An international label is not looked up.
+func mayBeTopLevel(label string) bool {
+	suffix, listed := publicsuffix.PublicSuffix("a.co." + label) // some countries are listed only by their second level
+	return listed || suffix != label || label == "xn" || utf8.RuneCountInString(label) < len(label)
+}
 
 // longLine is how much of an unfinished line is streamed rather than held.
 const longLine = 300
@@ -74,9 +92,7 @@ func Streamable(sent, markdown string, final bool) string {
 	for len(Neutralise(head)) > room {
 		head = head[:len(head)*3/4]
 	}
-	if link := linkLike().FindStringIndex(head); link != nil {
-		head = head[:link[0]]
-	}
+	head = head[:firstLink(head)]
 	if !final || len(head) < len(markdown) {
 		end := strings.LastIndexByte(head, '\n') + 1
 		if len(head) == len(markdown) && len(head)-end > longLine {
@@ -94,7 +110,7 @@ func Streamable(sent, markdown string, final bool) string {
 	return head
 }
 
-// Reply is [Client.Post] in a thread that Slack itself named.
+// Reply is [Client.Send] in a thread that Slack itself named.
 func (c *Client) Reply(ctx context.Context, t Thread, markdown string) error {
 	d, err := newDraft("", markdown)
 	if d.thread = t.TS; err == nil {
@@ -105,10 +121,8 @@ func (c *Client) Reply(ctx context.Context, t Thread, markdown string) error {
 
 // PostBlocks posts blocks in a thread, with a plain text for notifications, and returns the message's ts.
 func (c *Client) PostBlocks(ctx context.Context, t Thread, text string, blocks ...slack.Block) (string, error) {
-	var reply struct{ TS string }
-	args := t.args("thread_ts", t.TS, "text", escape(text), "blocks", encode(blocks), "unfurl_links", "false", "unfurl_media", "false")
-	err := c.Call(ctx, "chat.postMessage", args, &reply)
-	return reply.TS, err
+	_, ts, err := c.postMessage(ctx, t, "text", escape(text), "blocks", encode(blocks))
+	return ts, err
 }
 
 // UpdateBlocks replaces a message that PostBlocks posted.

@@ -20,7 +20,16 @@ func TestStreamable(t *testing.T) {
 		{long + "<", false, long},
 		{"one\nsee https://a\nthree\n", true, "one\n"},
 		{"one\nsee [this](x)\n", false, "one\n"},
-		{"one\nsecret.evil.example\n", false, "one\n"},
+		{"one\nsecret.evil.com\n", false, "one\n"},
+		{"one\nmain.go.EVIL.Co.uk/x\n", false, "one\n"},
+		{"one\nevil\\.com\n", false, "one\n"},
+		{"one\nevil&#46;com\n", false, "one\n"},
+		{"one\nevil.xn--p1ai\n", false, "one\n"},
+		{"one\nпример.рф\n", false, "one\n"},
+		{"one\nevil.co.za\n", false, "one\n"},
+		{"one\nevil.org.za\n", false, "one\n"},
+		{"one\nwww.evil.ck\n", false, "one\n"},
+		{"In main.go, fmt.Println reads package.json.\n", false, "In main.go, fmt.Println reads package.json.\n"},
 		{"one\n```go\ncode\n", false, "one\n"},
 		{"one\n```\ncode\n```\ntw", false, "one\n```\ncode\n```\n"},
 		{"one\n```\ncode\nhttp://a\n```\n", true, "one\n"},
@@ -43,7 +52,7 @@ func TestAStreamHoldsNoPingNoLinkAndNoExcess(t *testing.T) {
 			part := Streamable(sent, pending, i == len(deltas)-1)
 			sent, shown, pending = sent+part, shown+Neutralise(part), strings.TrimPrefix(pending, part)
 		}
-		if sent+pending != strings.Join(deltas, "") || shown != Neutralise(shown) || linkLike().MatchString(shown) || len(shown) > MaxMarkdown {
+		if sent+pending != strings.Join(deltas, "") || shown != Neutralise(shown) || firstLink(shown) < len(shown) || len(shown) > MaxMarkdown {
 			t.Fatalf("streamed %.300q (%d bytes)", shown, len(shown))
 		}
 	})

@@ -60,7 +60,7 @@ func TestAPostThatMayHaveLandedIsNotRepeated(t *testing.T) {
 				t.Fatal(err)
 			}
 			fake.Next("chat.postMessage", reply)
-			_, err := c.Post(t.Context(), "C1", "", "hello")
+			_, err := c.Send(t.Context(), "C1", "", "hello")
 			wantError(t, err, "may have been posted")
 			wantRequests(t, fake, 1, "chat.postMessage")
 		})
@@ -79,8 +79,18 @@ func TestAPostThatWasRefusedIsRepeated(t *testing.T) {
 		return dial(ctx, network, address)
 	}
 	fake.Next("chat.postMessage", slacktest.Status(429))
-	if _, err := connect(t, fake, Options{Transport: transport}).Post(t.Context(), "C1", "", "hello"); err != nil || len(fake.Messages("C1")) != 1 {
+	if _, err := connect(t, fake, Options{Transport: transport}).Send(t.Context(), "C1", "", "hello"); err != nil || len(fake.Messages("C1")) != 1 {
 		t.Errorf("%v; the channel holds %v", err, fake.Messages("C1"))
+	}
+}
+
+func TestAPostIsNotCalledFailedForHowSlackEchoesIt(t *testing.T) {
+	t.Parallel()
+	fake, c := start(t)
+	echo := slacktest.Object{"blocks": []slacktest.Object{{"type": "context", "elements": []slacktest.Object{{"type": "from_the_future"}}}}}
+	fake.Next("chat.postMessage", slacktest.Object{"channel": "C1", "ts": "1638535627.000200", "message": echo})
+	if posted, err := c.Send(t.Context(), "C1", "", "hello"); err != nil || posted.TS != "1638535627.000200" {
+		t.Errorf("%+v, %v", posted, err)
 	}
 }
 
@@ -89,7 +99,7 @@ func TestALongPostGoesInOrderIntoOneThread(t *testing.T) {
 	fake, c := start(t)
 	paragraph := strings.Repeat("é", 7000)
 	text := "<!here> 1" + paragraph + "\n\n2" + paragraph + "\n\n3" + paragraph
-	posted, err := c.Post(t.Context(), "C1", "", text)
+	posted, err := c.Send(t.Context(), "C1", "", text)
 	if err != nil || posted.Parts != 3 {
 		t.Fatalf("%+v, %v", posted, err)
 	}
@@ -100,9 +110,9 @@ func TestALongPostGoesInOrderIntoOneThread(t *testing.T) {
 		}
 	}
 	fake.Next("chat.postMessage", nil, slacktest.Error("is_archived"))
-	_, err = c.Post(t.Context(), "C1", "", text)
+	_, err = c.Send(t.Context(), "C1", "", text)
 	wantError(t, err, "first 1 of 3", "archived")
-	_, err = c.Post(t.Context(), "C1", "", strings.Repeat(text, 20))
+	_, err = c.Send(t.Context(), "C1", "", strings.Repeat(text, 20))
 	wantError(t, err, "shorten")
 	wantRequests(t, fake, 5)
 }

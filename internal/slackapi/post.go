@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/slack-go/slack"
 )
 
 // maxParts bounds how many messages one text may become.
@@ -21,17 +19,9 @@ type Posted struct {
 	Parts   int
 }
 
-// Post sends Markdown to a conversation by its ID, in a thread if thread is not empty. It cannot notify a group or unfurl a link,
-// and nothing is sent twice. A long text goes in parts, in order, into one thread; if one fails, Posted counts those before it.
-func (c *Client) Post(ctx context.Context, channel, thread, markdown string) (Posted, error) {
-	d, err := newDraft(thread, markdown)
-	if err != nil {
-		return Posted{}, err
-	}
-	return c.post(ctx, channel, d)
-}
-
-// Send is Post to a destination as a user gives it: see [Client.Destination]. Bad input fails before any request.
+// Send posts Markdown to a destination as a user gives it (see [Client.Destination]), in a thread if thread is not empty.
+// Bad input fails before any request. It cannot notify a group or unfurl a link, and nothing is sent twice.
+// A long text goes in parts, in order, into one thread; if one fails, Posted counts those before it.
 func (c *Client) Send(ctx context.Context, destination, thread, markdown string) (Posted, error) {
 	d, err := newDraft(thread, markdown)
 	if err != nil {
@@ -69,14 +59,10 @@ func newDraft(thread, markdown string) (d draft, err error) {
 func (c *Client) post(ctx context.Context, channel string, d draft) (Posted, error) {
 	posted := Posted{Channel: channel}
 	for _, part := range d.parts {
-		options := []slack.MsgOption{slack.MsgOptionMarkdownText(part), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl()}
-		if thread := cmp.Or(d.thread, posted.TS); thread != "" {
-			options = append(options, slack.MsgOptionTS(thread))
-		}
 		if posted.Parts > 0 && time.Until(patience(ctx)) < Patience { // half a text is worse than a late one
 			ctx = WithPatience(ctx, Patience)
 		}
-		where, ts, err := c.api.PostMessageContext(ctx, posted.Channel, options...)
+		where, ts, err := c.postMessage(ctx, Thread{Channel: posted.Channel, TS: cmp.Or(d.thread, posted.TS)}, "markdown_text", part)
 		if err != nil {
 			if posted.Parts > 0 {
 				err = fmt.Errorf("the first %d of %d parts are posted (ts=%s), so do not send them again; the rest, from %.60q, failed: %w", posted.Parts, len(d.parts), posted.TS, part, err)
@@ -86,4 +72,16 @@ func (c *Client) post(ctx context.Context, channel string, d draft) (Posted, err
 		posted = Posted{cmp.Or(where, channel), cmp.Or(posted.TS, ts), posted.Parts + 1}
 	}
 	return posted, nil
+}
+
+// postMessage posts once, with previews off. slack-go's own method would report a post that landed as failed,
+// and so invite a second, whenever it cannot decode the message that Slack echoes.
+func (c *Client) postMessage(ctx context.Context, t Thread, content ...string) (channel, ts string, err error) {
+	args := t.args(append(content, "unfurl_links", "false", "unfurl_media", "false")...)
+	if t.TS != "" {
+		args.Set("thread_ts", t.TS)
+	}
+	var reply struct{ Channel, TS string }
+	err = c.Call(ctx, "chat.postMessage", args, &reply)
+	return reply.Channel, reply.TS, err
 }

@@ -27,7 +27,8 @@ type Envelope struct {
 // Listen receives an app's envelopes by Socket Mode until ctx ends, connecting again whenever it must. The client's token must be
 // the app's (xapp-…). Each envelope is acknowledged and then passed to handle, which must not block. Listen fails only if Slack refuses the token.
 //
-// slack-go's client will not do: it never acknowledges an event that it cannot decode, so Slack sends it again and in the end disables the app.
+// slack-go's client is not used. It hands over an event that it cannot decode without the means to acknowledge it, connects again
+// without a pause after every drop, and tries a token of the wrong kind for ever.
 func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Envelope)) error {
 	pauses := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(30*time.Second), backoff.WithMaxElapsedTime(0))

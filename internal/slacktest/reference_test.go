@@ -133,7 +133,7 @@ func TestTheClientReadsEveryExample(t *testing.T) {
 		"conversations.replies": func(c *slackapi.Client) (string, error) {
 			return first(slackapi.Take(c.Replies(ctx, "C1", "1", ""), 0))
 		},
-		"chat.postMessage": func(c *slackapi.Client) (string, error) { p, err := c.Post(ctx, "C1", "", "x"); return p.TS, err },
+		"chat.postMessage": func(c *slackapi.Client) (string, error) { p, err := c.Send(ctx, "C1", "", "x"); return p.TS, err },
 		"search.messages": func(c *slackapi.Client) (string, error) {
 			found, err := c.Search(ctx, "x", "score", 1, 9)
 			return strings.Repeat("match", min(len(found.Matches), found.Total, found.Paging.Pages)), err
