@@ -126,8 +126,10 @@ func (w *workspace) find(ctx context.Context, name string) (slackapi.Identity, s
 // revivedThreads returns the roots, among the last page before a ts, that have had replies since. History would not show those.
 func (w *workspace) revivedThreads(ctx context.Context, channel, since string) ([]slackapi.Message, error) {
 	for page, err := range w.client.History(ctx, channel, "", since, messagesShown) {
-		slices.Reverse(page)
-		return slices.DeleteFunc(page, func(m slackapi.Message) bool { return !after(m.LatestReply, since) }), err
+		if len(page) > 0 || err != nil { // a page may be empty before the end
+			slices.Reverse(page)
+			return slices.DeleteFunc(page, func(m slackapi.Message) bool { return !after(m.LatestReply, since) }), err
+		}
 	}
 	return nil, nil
 }

@@ -143,3 +143,12 @@ func TestListChannels(t *testing.T) {
 	fake.Next("conversations.list", nil, slacktest.RateLimit("90"))
 	connect(t, fake.URL).call(toolChannels, nil).has("#eng", "#area-000", "still loading", "90 seconds")
 }
+
+func TestAnEmptyPageHidesNoRevivedThread(t *testing.T) {
+	t.Parallel()
+	fake := acme(t)
+	root := fake.AddMessages("C0ENG", message{TS: ago(500), User: ann, Text: "an old plan"})
+	fake.AddMessages("C0ENG", message{TS: ago(5), User: bob, Text: "a new objection", ThreadTS: root})
+	fake.Next("conversations.history", nil, slacktest.Object{"messages": []message{}, "response_metadata": slacktest.Object{"next_cursor": "0"}})
+	connect(t, fake.URL).call(toolCatchUp, catchUpArgs{Channel: "#eng", Since: "1h"}).has("an old plan", "a new objection")
+}
