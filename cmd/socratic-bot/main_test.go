@@ -152,6 +152,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		{"", "", "SLACK_APP_TOKEN is not set"},
 		{"", "--env-file absent.env", "absent.env"},
 		{"", "--config absent.toml", "absent.toml does not exist"},
+		{"OTEL_EXPORTER_OTLP_ENDPOINT=127.0.0.1:1", "", "is not an address"},
 		{"ANTHROPIC_BASE_URL= OPENAI_BASE_URL=", "", "set ANTHROPIC_API_KEY"},
 		{"SLACK_APP_TOKEN=xapp-1 SLACK_BOT_TOKEN=xoxb-1 PATH=", "", "neither beside this program nor on PATH"},
 	} {
@@ -221,12 +222,15 @@ func TestKeysStayAndTracesTravel(t *testing.T) {
 	exported := make(chan []byte, 10)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		if r.URL.Path != "/v1/traces" || r.Header.Get("Key") != "hush hush" || r.Header.Get("Content-Type") != "application/x-protobuf" {
+			t.Errorf("the collector got %s with %v", r.URL, r.Header)
+		}
 		exported <- body
 	}))
 	t.Cleanup(collector.Close)
 	backend := mcptest.NewBackend(t, mcptest.Script{})
 	w := newWorld(t, backend.Entry("a", `env = { STOLEN = "${SLACK_BOT_TOKEN:-}${ANTHROPIC_API_KEY:-}" }`), "[bot]\nmetrics = \"127.0.0.1:0\"\n")
-	w.home.Env = append(w.home.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=key=hush")
+	w.home.Env = append(w.home.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=other=1, key=hush%20hush")
 	w.start("ANTHROPIC_API_KEY", "--config", w.home.Config)
 	w.want("call a__look {}", "Result: ")
 
