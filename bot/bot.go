@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -120,6 +121,10 @@ func (b *bot) serve(ctx context.Context, app *slackapi.Client) error {
 
 // configure takes a newly loaded config. Permissions change at once, even within a turn.
 func (b *bot) configure(c *config.Config, err error) {
+	if err == nil && (c.Bot.Profile != b.Config.Bot.Profile || c.Bot.RouterURL != b.Config.Bot.RouterURL) {
+		// The router keeps its backends, and the new permissions were not written for those.
+		err = errors.New("profile or router_url in [bot] has changed; restart the bot")
+	}
 	if err != nil {
 		b.Log.Error("the config was not reloaded", "cause", err)
 		return

@@ -86,6 +86,10 @@ func (t *turn) resolve(ctx context.Context, request model.Call, freeText bool) c
 }
 
 func objectOf(arguments json.RawMessage) (json.RawMessage, error) {
+	var quoted string // models often give JSON as a string
+	if json.Unmarshal(arguments, &quoted) == nil {
+		arguments = json.RawMessage(quoted)
+	}
 	arguments = bytes.TrimSpace(arguments)
 	if len(arguments) == 0 || string(arguments) == "null" {
 		return json.RawMessage("{}"), nil

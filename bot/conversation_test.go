@@ -3,6 +3,7 @@ package bot_test
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +149,7 @@ func TestStreaming(t *testing.T) {
 		messages int
 	}{
 		"one message":   {func(*rig) {}, "here> and more", 1},
-		"a link":        {func(*rig) {}, "here>\nSee evil.example/secret\nand more", 2},
+		"a link":        {func(*rig) {}, "here>\nSee evil.com/secret\nand more", 2},
 		"past the size": {func(*rig) {}, "here>\n" + strings.Repeat("A line of text.\n", 1000), 2},
 		"expired":       {func(r *rig) { r.Next("chat.appendStream", slacktest.Error("message_not_in_streaming_state")) }, "here> and more", 2},
 		"no streams": {func(r *rig) {
@@ -220,12 +221,9 @@ func TestPostsSurviveRateLimitsAndAreNotRepeated(t *testing.T) {
 	r.Next("chat.postMessage", slacktest.RateLimit("1"))
 	r.want(ann, "one", "heard")
 	r.Next("chat.postMessage", slacktest.Status(504))
-	r.answer(general, r.ask(ann, "two"))
-	if n := len(r.Requests("chat.postMessage")); n != 3 {
-		t.Errorf("%d posts; one that may have landed must not be sent again", n)
-	}
+	lacks(t, r.want(ann, "two", "may be missing"), "heard") // it may have landed, so it is not sent again
 	r.Next("chat.postMessage", slacktest.Error("invalid_blocks"))
-	r.want(ann, "three", "Slack did not take")
+	contains(t, string(r.AwaitReply(general, r.ask(ann, "three"), "may be missing").Blocks), "invalid_blocks")
 }
 
 func TestSummaries(t *testing.T) {
@@ -262,6 +260,28 @@ func TestSummaries(t *testing.T) {
 	}
 	contains(t, result(dm, ann, `{}`, inView), "the merger")
 	contains(t, result(secret, ann, `{}`), "the merger")
+}
+
+func TestAMissingScopeIsToldWithoutNamingPrivateChannels(t *testing.T) {
+	r := start(t, obedient)
+	r.RemoveScopes("channels:read")
+	lacks(t, r.want(bob, `call summarize_channel {"channel":"#secre"}`, "channels:read"), "#secret")
+}
+
+func TestASpanOfAnyLengthIsCondensed(t *testing.T) {
+	r := start(t, func(q request) reply {
+		if !strings.Contains(q.System, "Write notes") {
+			return obedient(q)
+		}
+		news := regexp.MustCompile(`news \d+`).FindAllString(q.Last(), -1)
+		return reply{Text: news[0] + " to " + news[len(news)-1] + "."}
+	}, "max_turn_tokens = 320") // a request takes 80
+	for i := range 1700 {
+		r.AddMessages(general, message{User: bob, Text: fmt.Sprint("news ", i), TS: slacktest.TS(time.Now().Add(time.Duration(i-1700) * time.Hour))})
+	}
+	all := r.want(ann, `call summarize_channel {"since":"1200h30m","until":"30m","condense":true}`, "news 500 to news 699.\n\nnews 700 to news 1199.\n\nnews 1200 to news 1699.")
+	lacks(t, all, "earlier messages")
+	r.want(ann, `call summarize_channel {"since":"100d","until":"30m","condense":true}`, "news 200 to news 699.", "earlier messages", "tokens for this question are spent")
 }
 
 func TestBadSetupsAreExplained(t *testing.T) {

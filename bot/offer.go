@@ -37,7 +37,7 @@ func searchTool() *tool {
 }
 
 func searchModeTools() []model.Tool {
-	schema := json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}`)
+	schema := json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}`)
 	return []model.Tool{
 		searchTool().Tool,
 		{Name: callReadOnlyName, Description: "Call a read-only tool that a search found.", Schema: schema},

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -130,8 +129,7 @@ func (r *reply) streamText(text string) {
 	if r.noStream || strings.TrimSpace(text) == "" {
 		return
 	}
-	ctx, cancel := r.hasty()
-	defer cancel()
+	ctx := slackapi.WithPatience(r.posting, 0) // not hasty: a piece that is given up on may land, and is then posted too
 	var err error
 	if r.stream == "" {
 		r.stream, err = r.slack.StartStream(ctx, r.thread, text)
@@ -185,9 +183,9 @@ func (r *reply) finish() error {
 		defer r.progress.end()
 	}
 	err := r.sendAll()
-	if failure, _ := errors.AsType[*slackapi.Error](err); err != nil && (failure == nil || !failure.MaybeDone) {
-		text := "Slack did not take all of my answer: " + clip(err.Error(), 300)
-		_, _ = r.slack.PostBlocks(r.posting, r.thread, "Slack did not take all of my answer.", section(text)) // the caller logs the cause
+	if err != nil { // what may have landed is not sent again
+		const notice = "Some or all of my answer may be missing."
+		_, _ = r.slack.PostBlocks(r.patient(), r.thread, notice, section(notice), aside(clip(err.Error(), 400))) // the caller logs the cause
 	}
 	return err
 }

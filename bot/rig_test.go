@@ -3,6 +3,7 @@ package bot_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"log/slog"
 	"os"
 	"slices"
@@ -21,7 +22,11 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/slacktest"
 )
 
-func TestMain(m *testing.M) { os.Exit(mcptest.Run(m)) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for the bot's timers, so more of them fit than there are cores. The command line still wins.
+	_ = flag.Set("test.parallel", "8")
+	os.Exit(mcptest.Run(m))
+}
 
 const (
 	ann, bob, guest, outsider = "U0ANN", "U0BOB", "U0GUEST", "U0OUT"

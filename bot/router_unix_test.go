@@ -40,3 +40,13 @@ func TestARouterThatDiesIsStartedAgain(t *testing.T) {
 	r.want(ann, "call a__look {}", "got: ")
 	r.wantCalls(2)
 }
+
+func TestAStopWhileToolsAreListedBlamesNoServer(t *testing.T) {
+	r := start(t, obedient, "[backends.mute]", `binary = "sleep"`, `args = ["60"]`)
+	thread := r.ask(ann, "hello")
+	r.Await("the turn", func() bool { return len(r.Requests("users.info")) > 0 })
+	r.Event(object{"type": "agent_session_stopped", "channel": general, "thread_ts": thread, "user": ann})
+	if got := r.answer(general, thread); got != "Stopped." {
+		t.Errorf("got %q", got)
+	}
+}

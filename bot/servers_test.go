@@ -100,3 +100,11 @@ func TestAProfileChoosesTheBackends(t *testing.T) {
 	lacks(t, r.want(ann, "call list_mcp_servers {}", "shared (", "new ("), "a (")
 	r.wantCalls(0)
 }
+
+func TestPermissionsMeantForOtherBackendsDoNotApply(t *testing.T) {
+	r := newRig(t, obedient, `users = ["U0ANN"]`, `profile = "team"`, "[profiles.team]", `backends = ["a"]`).start()
+	r.configure(`profile = "harmless"`, "[profiles.team]", `backends = ["a"]`, "[profiles.harmless]", "backends = []")
+	mcptest.Eventually(t, "the reload", func() bool { return strings.Contains(r.logged(), "config was") })
+	r.AwaitReply(general, r.ask(bob, "call a__look {}"), "not among the people")
+	r.wantCalls(0)
+}

@@ -68,7 +68,7 @@ func ownTools() []*tool {
 		ownTool(readEarlierName, "Read what was said before the messages that you were shown: earlier in this thread or, before its start, in this channel or DM.",
 			(*turn).readEarlier),
 		ownTool("remove_mcp_server", "Remove an MCP server.", (*turn).removeServer).onlyForAdmins(),
-		ownTool("summarize_channel", "Fetch a Slack channel's messages over a span of time, for you to summarise. It gives the latest 500, and says how to go further back.",
+		ownTool("summarize_channel", "Fetch a Slack channel's messages over a span of time, for you to summarise. It gives the latest 500, or with condense, notes on all of them.",
 			(*turn).readChannel),
 	}
 }

@@ -169,6 +169,7 @@ func (r *rig) checkSearchMode() {
 	r.answer(general, thread)
 	r.wantCalls(0)
 	r.want(ann, `call socratic_shell_call_tool {"name":"a__forecast_weather","arguments":{"city":"Oslo"}}`, "got: ", "Oslo")
+	r.want(ann, `call socratic_shell_call_tool {"name":"a__forecast_weather","arguments":"{\"city\":\"Bergen\"}"}`, "got: ", "Bergen")
 }
 
 func TestPastTheToolLimitTheModelSearches(t *testing.T) {

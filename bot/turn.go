@@ -55,6 +55,7 @@ type turn struct {
 
 	oldestShown string       // the ts of the oldest reply in the model's history, if earlier ones were left out
 	imageBytes  atomic.Int64 // given to the model so far
+	tokens      atomic.Int64 // spent so far, less the cached ones
 }
 
 // answer runs a turn. However that goes, the thread gets a message.
@@ -119,7 +120,9 @@ func (t *turn) run(ctx context.Context) (err error) {
 		return t.runDirect(ctx, call)
 	}
 	tools, err := t.offer(ctx)
-	if err != nil {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
 		t.Log.Error("the router's tools are missing from a turn", "cause", err)
 		t.reply.addParagraph(":warning: I cannot reach my MCP servers just now, so I am answering without them.")
 	}
@@ -147,13 +150,11 @@ func (t *turn) converse(ctx context.Context, prompt model.Prompt) error {
 		m = model.WithTextCalls(m)
 	}
 	chat := m.Start(prompt)
-	var spent int64
 	for round := 1; ; round++ {
 		reply, err := t.ask(ctx, chat)
 		if err != nil {
 			return err
 		}
-		spent += reply.Usage.Input + reply.Usage.Output
 		end, cut := stops[reply.Stop]
 		switch finished := reply.Stop == model.Done && len(reply.Calls) == 0; {
 		case cut:
@@ -164,7 +165,7 @@ func (t *turn) converse(ctx context.Context, prompt model.Prompt) error {
 			return nil
 		case round >= settings.MaxRounds:
 			return ending{"limit", fmt.Sprintf("I stopped at the limit of %d rounds of tool calls, before I was done. Ask for a smaller step.", settings.MaxRounds)}
-		case spent >= int64(settings.MaxTurnTokens):
+		case t.outOfTokens():
 			return ending{"limit", fmt.Sprintf("I stopped at the limit of %d tokens for one question, before I was done. Ask for a smaller step.", settings.MaxTurnTokens)}
 		case len(reply.Calls) > 0:
 			if err := t.reply.pause(); err != nil {
@@ -175,12 +176,11 @@ func (t *turn) converse(ctx context.Context, prompt model.Prompt) error {
 	}
 }
 
+func (t *turn) outOfTokens() bool { return t.tokens.Load() >= int64(t.settings.Load().MaxTurnTokens) }
+
 // ask gets the model's next reply, and adds its text to the answer.
 func (t *turn) ask(ctx context.Context, chat model.Chat) (model.Reply, error) {
 	for interruptions := 0; ; interruptions++ {
-		if err := t.pace.Wait(ctx); err != nil {
-			return model.Reply{}, err
-		}
 		t.reply.startRound()
 		heard := 0
 		reply, err := t.request(ctx, chat, func(text string) {
@@ -201,7 +201,11 @@ func (t *turn) ask(ctx context.Context, chat model.Chat) (model.Reply, error) {
 	}
 }
 
+// request is the only way to the model.
 func (t *turn) request(ctx context.Context, chat model.Chat, onText func(string)) (model.Reply, error) {
+	if err := t.pace.Wait(ctx); err != nil {
+		return model.Reply{}, err
+	}
 	began, limit := time.Now(), t.settings.Load().ModelTimeout
 	ctx, span := t.Tracer.Start(ctx, "chat", trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
@@ -217,5 +221,6 @@ func (t *turn) request(ctx context.Context, chat model.Chat, onText func(string)
 	span.SetAttributes(attribute.Int64("gen_ai.usage.input_tokens", usage.Input+usage.Cached), attribute.Int64("gen_ai.usage.output_tokens", usage.Output))
 	t.metrics.requests.WithLabelValues(outcome).Observe(time.Since(began).Seconds())
 	t.metrics.countTokens(usage)
+	t.tokens.Add(usage.Input + usage.Output)
 	return reply, err
 }

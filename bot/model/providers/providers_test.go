@@ -132,6 +132,8 @@ func TestServersThatBendTheAPI(t *testing.T) {
 			`{"role":"assistant","stop_reason":"tool_use","content":[{"type":"tool_use","id":"1","name":"a","input":{}},{"type":"tool_use","id":"2","name":"b","input":{"n":1}}]}`},
 		"whole completion without ids": {"openai", "application/json",
 			`{"choices":[{"finish_reason":"stop","message":{"tool_calls":[{"function":{"name":"a","arguments":"{}"}},{"function":{"name":"b","arguments":"{\"n\":1}"}}]}}]}`},
+		"whole response": {"openai-responses", "application/json",
+			`{"status":"completed","output":[{"type":"function_call","call_id":"1","name":"a","arguments":"{}"},{"type":"function_call","call_id":"2","name":"b","arguments":"{\"n\":1}"}]}`},
 		"one index for all calls": {"ollama", "text/event-stream",
 			`data: {"choices":[{"finish_reason":"stop","delta":{"tool_calls":[{"id":"1","function":{"name":"a","arguments":"{}"}},{"id":"2","function":{"name":"b","arguments":"{\"n\":1}"}}]}}]}` + "\n\n"},
 	} {

@@ -109,6 +109,13 @@ func (c *responsesChat) receive(ctx context.Context, onText func(string)) (respo
 	var response *http.Response
 	stream := c.service.NewStreaming(ctx, c.params, option.WithResponseInto(&response))
 	defer stream.Close()
+	if isWhole(response) {
+		var whole responses.Response
+		if err := json.NewDecoder(response.Body).Decode(&whole); err != nil || whole.Status == responses.ResponseStatusFailed {
+			return whole, c.broken(response, err)
+		}
+		return whole, nil
+	}
 	for stream.Next() {
 		switch event := stream.Current(); event.Type {
 		case "response.output_text.delta", "response.refusal.delta":
