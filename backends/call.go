@@ -171,8 +171,8 @@ func (b *Backend) send(c *Call, now time.Time, burst *wire.Burst) {
 
 func (b *Backend) post(c *Call, m *wire.Message) {
 	r := c.run
-	var err error
-	c.end, err = r.pipe.Post(m)
+	end, err := r.pipe.Post(m)
+	c.end = end
 	if errors.Is(err, wire.ErrFull) {
 		b.settle(c)
 		b.fail(c, b.failure(err))

@@ -235,7 +235,8 @@ func TestBackendThatClosesItsStdinIsReplaced(t *testing.T) {
 		t.Skip("the backend is a shell script")
 	}
 	t.Parallel()
-	c := connect(t, `backends.alpha = { binary = "sh", args = ["-c", "read line; exec <&-; echo '`+
+	// The pause lets the keeper close its own copy of the pipe, however busy the machine is.
+	c := connect(t, `backends.alpha = { binary = "sh", args = ["-c", "read line; exec <&-; sleep 2; echo '`+
 		`{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"capabilities\":{\"tools\":{}}}}'; exec sleep 100"] }`)
 	fails(t, c.Call("alpha__work"), "alpha", "stdin")
 }

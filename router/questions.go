@@ -106,15 +106,16 @@ func (s *Session) retract(id int64, a *asked) {
 // its questions may be another call's, and stay open.
 func (c *call) closeQuestions(ordinary bool) (later []func()) {
 	s := c.session
-	if len(s.asked) > 0 {
-		for id, a := range s.asked {
-			if a.call != c || ordinary && a.question != nil {
-				continue
-			}
-			s.retract(id, a)
-			if a.question != nil {
-				later = append(later, func() { a.question.Refuse("the call was cancelled") })
-			}
+	if len(s.asked) == 0 && c.bridge == nil { // nearly every call
+		return nil
+	}
+	for id, a := range s.asked {
+		if a.call != c || ordinary && a.question != nil {
+			continue
+		}
+		s.retract(id, a)
+		if a.question != nil {
+			later = append(later, func() { a.question.Refuse("the call was cancelled") })
 		}
 	}
 	if c.bridge != nil {

@@ -11,7 +11,11 @@ import (
 // withResource calls then with the backend that a URI belongs to and its own URI for it, or fails the call.
 // No URI is ever offered to a backend on a guess, unless only one has resources.
 func (s *Session) withResource(c *call, uri string, then func(*slot, *catalog.Source, string)) {
-	find := func() bool {
+	var waits []wait
+	if !s.view().Lists(uri) {
+		waits = s.prepare(catalog.ResourcesHalf)
+	}
+	c.after(waits, func() {
 		v := s.view()
 		s.mu.Lock()
 		linked, isLink := s.links.Get(uri)
@@ -20,21 +24,13 @@ func (s *Session) withResource(c *call, uri string, then func(*slot, *catalog.So
 		if !isLink || source == nil {
 			source, own = v.Resource(uri)
 		}
-		if source != nil {
-			then(v.slots[source.Def.Name], source, own)
-		}
-		return source != nil
-	}
-	var waits []wait
-	if !s.view().Lists(uri) {
-		waits = s.prepare(catalog.ResourcesHalf)
-	}
-	c.after(waits, func() {
-		if !find() {
+		if source == nil {
 			missing := wire.Errorf(wire.CodeNoResource, "no backend has the resource %.200q", uri)
 			missing.Data = wire.Object{wire.Field("uri", wire.Quote(uri))}.Raw()
 			c.Fail(missing)
+			return
 		}
+		then(v.slots[source.Def.Name], source, own)
 	})
 }
 

@@ -81,10 +81,11 @@ func (s *Session) search(c *call, arguments wire.Object) {
 				short.Set(name, value)
 			}
 		}
-		short.Set("callWith", wire.Quote(callAnyName))
+		caller := callAnyName
 		if tool.ReadOnly {
-			short.Set("callWith", wire.Quote(callReadOnlyName))
+			caller = callReadOnlyName
 		}
+		short.Set("callWith", wire.Quote(caller))
 		found = append(found, short.Raw())
 	}
 	result := wire.Object{wire.Field("tools", wire.Array(found...))}

@@ -92,11 +92,9 @@ func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 		s.purpose, s.kind = backends.ForCredential, wire.AnyClient(wire.Modern).Kind
 	}
 	r.change(func(then func(func())) {
-		_, err = r.config.Profile(options.Profile)
 		if r.closed {
 			err = ErrClosed
-		}
-		if err == nil {
+		} else if _, err = r.config.Profile(options.Profile); err == nil {
 			s.ctx, s.cancel = context.WithCancel(context.Background())
 			r.sessions[s] = true
 			s.arrange(then)

@@ -62,19 +62,25 @@ func (s *Session) unsubscribe(c *call) {
 
 // unwatch ends subscriptions and returns them. A backend is told when the last one to a resource has gone.
 func (s *Session) unwatch(which func(*watch) bool) (ended []*watch) {
+	type resource struct {
+		slot *slot
+		uri  string
+	}
+	unwatched := map[resource]bool{}
 	s.mu.Lock()
 	s.watches = slices.DeleteFunc(s.watches, func(w *watch) bool {
-		if which(w) {
-			ended = append(ended, w)
+		if !which(w) {
+			return false
 		}
-		return which(w)
+		ended, unwatched[resource{w.slot, w.own}] = append(ended, w), true
+		return true
 	})
-	last := slices.DeleteFunc(slices.Clone(ended), func(gone *watch) bool {
-		return slices.ContainsFunc(s.watches, func(w *watch) bool { return w.slot == gone.slot && w.own == gone.own })
-	})
+	for _, w := range s.watches {
+		delete(unwatched, resource{w.slot, w.own})
+	}
 	s.mu.Unlock()
-	for _, w := range last {
-		w.slot.use().Unsubscribe(w.slot, w.own)
+	for r := range unwatched {
+		r.slot.use().Unsubscribe(r.slot, r.uri)
 	}
 	return ended
 }

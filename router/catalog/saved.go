@@ -57,10 +57,11 @@ func (s *Saved) With(offer *Offer, kind string, full bool, eras backends.Eras) *
 		}
 	case !known || offer.Digest != s.For(kind).Digest:
 		// A shorter list on a first meeting is put down to the client. Any other difference is the backend's doing.
-		next.Kinds = maps.Clone(s.Kinds)
-		if next.Kinds == nil || known || !offer.within(s.Full) {
-			next.Kinds = map[string]*Offer{}
-			next.Outdated = s.Outdated || known || !offer.within(s.Full)
+		next.Kinds = map[string]*Offer{}
+		if known || !offer.within(s.Full) {
+			next.Outdated = true
+		} else {
+			maps.Copy(next.Kinds, s.Kinds)
 		}
 		next.Kinds[kind] = offer
 		if offer.Digest == s.Full.Digest {
