@@ -164,10 +164,10 @@ func (r *Report) link(shared *Shared) {
 
 // Name is what to call the session.
 func (s Session) Name() string {
-	switch {
-	case s.Kind == Page:
+	switch s.Kind {
+	case Page:
 		return "the page"
-	case s.Kind == HTTP:
+	case HTTP:
 		return cmp.Or(s.Client, "a client") + " over HTTP"
 	}
 	return cmp.Or(s.Client, "a client")

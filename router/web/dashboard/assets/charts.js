@@ -45,9 +45,9 @@ export function drawCharts({ steps }, span) {
     label: duration,
     describe: s => `mean ${duration(s.mean_ms)}, p95 ${duration(s.p95_ms)}`,
     // A step with no calls breaks the line, and one that stands alone is a dot.
-    marks: (x, y) => [["slow", "p95_ms"], ["calls", "mean_ms"]].map(([kind, figure]) => svg("path", {
-      class: kind,
-      d: steps.map((s, i) => s.calls ? `${steps[i - 1]?.calls ? "L" : "M"}${x(i) - 0.5},${y(s[figure])}h1` : "").join(""),
-    })),
+    marks: (x, y) => [["slow", "p95_ms"], ["calls", "mean_ms"]].map(([kind, figure]) => [
+      svg("path", { class: kind, d: steps.map((s, i) => s.calls ? `${steps[i - 1]?.calls ? "L" : "M"}${x(i)},${y(s[figure])}` : "").join("") }),
+      steps.map((s, i) => s.calls > 0 && !steps[i - 1]?.calls && !steps[i + 1]?.calls && svg("circle", { class: kind, cx: x(i), cy: y(s[figure]), r: 3 })),
+    ]),
   });
 }
