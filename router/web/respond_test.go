@@ -40,9 +40,9 @@ func TestSilentResponseIsKeptAlive(t *testing.T) {
 
 // The router ends a session that takes no reply. One client of a shared token must not bring that on the others.
 func TestFullResponseStillTakesItsReply(t *testing.T) {
-	box := &outbox{limit: 1 << 10, due: 1}
+	box := &outbox{limit: 64 << 20, due: 1}
 	box.attach()
-	large := wire.Field("data", wire.Quote(strings.Repeat("x", 100<<10)))
+	large := wire.Field("data", wire.Raw(strings.Repeat("1", box.limit)))
 	for i, want := range []error{nil, wire.ErrFull} {
 		if err := box.Send(wire.Notification(wire.MethodLog, large)); !errors.Is(err, want) {
 			t.Errorf("log message %d: %v; want %v", i, err, want)
