@@ -153,9 +153,10 @@ type Router struct {
 // Profile is a part of the config's backends and tools.
 type Profile struct {
 	Name     string
-	Backends []string // nil for all
-	Filter   Filter   // on listed names
-	Token    string   // chooses this profile over HTTP
+	Backends []string            // nil for all
+	Filter   Filter              // on listed names
+	Only     map[string][]string // by backend: allows only these of its own names
+	Token    string              // chooses this profile over HTTP
 }
 
 // Hooks is the [hooks] table.

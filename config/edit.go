@@ -197,6 +197,9 @@ func (e *Editor) RemoveBackend(name string) error {
 		}
 		for profile := range was.Profiles {
 			errs = append(errs, e.update(tomledit.RemoveItem(e.text, name, e.path("profiles", profile, "backends")...)))
+			if was.Profiles[profile].Only[name] != nil {
+				errs = append(errs, e.update(tomledit.Delete(e.text, append(e.path("profiles", profile, "only"), name)...)))
+			}
 		}
 		return errors.Join(errs...)
 	})

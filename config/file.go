@@ -64,10 +64,11 @@ type routerTable struct {
 
 // ProfileEntry is a profile as written.
 type ProfileEntry struct {
-	Backends []string `toml:"backends" doc:"The backends in the profile. By default, all."`
-	Allow    []string `toml:"allow" doc:"Globs on listed tool names. Only these are listed and can be called."`
-	Deny     []string `toml:"deny" doc:"Globs on listed tool names. These are not listed and cannot be called."`
-	Token    string   `toml:"token" doc:"The bearer token that chooses this profile over HTTP."`
+	Backends []string            `toml:"backends" doc:"The backends in the profile. By default, all."`
+	Allow    []string            `toml:"allow" doc:"Globs on listed tool names. Only these are listed and can be called."`
+	Deny     []string            `toml:"deny" doc:"Globs on listed tool names. These are not listed and cannot be called."`
+	Only     map[string][]string `toml:"only" doc:"By backend, globs on its own tool names. Of that backend, the profile has only these."`
+	Token    string              `toml:"token" doc:"The bearer token that chooses this profile over HTTP."`
 }
 
 type hooksTable struct {

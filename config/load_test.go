@@ -320,6 +320,17 @@ none = { backends = [], token = "${UNSET}" }
 	wantError(t, err, `did you mean "work"?`)
 }
 
+func TestBackendsWrittenAfterSetup(t *testing.T) {
+	t.Parallel()
+	config := load(t, scratch(t, `
+backends = { hippo.binary = "x", forgotten.binary = "x", off = { binary = "x", enabled = false } }
+tools.memory_search = "hippo"
+profiles.claude.backends = []
+`))
+	same(t, config.Profiles["claude"].Backends, []string{"hippo"})
+	same(t, config.Unserved(), []string{"forgotten"})
+}
+
 func TestFilter(t *testing.T) {
 	t.Parallel()
 	names := []string{"get_a", "get_key", "list", "a/b.c"}

@@ -100,18 +100,27 @@ func (l *loader) router() error {
 func (l *loader) profiles() error {
 	var errs []error
 	l.config.Profiles = make(map[string]*Profile, len(l.file.Profiles))
-	byToken := map[string]string{}
+	byToken, joining := map[string]string{}, append(l.projectBackends(), l.standIns()...)
 	for _, name := range slices.Sorted(maps.Keys(l.file.Profiles)) {
 		entry := l.file.Profiles[name]
 		p := parser{loader: l, path: []string{"profiles", name}}
-		profile := &Profile{Name: name, Backends: entry.Backends, Filter: p.filter(entry.Allow, entry.Deny)}
+		profile := &Profile{Name: name, Backends: entry.Backends, Filter: p.filter(entry.Allow, entry.Deny), Only: entry.Only}
 		for _, backend := range entry.Backends {
 			if _, err := l.config.Find(backend); err != nil && backend != Builtin {
 				l.warn(l.at(err, "profiles", name, "backends"))
 			}
 		}
+		for _, backend := range slices.Sorted(maps.Keys(entry.Only)) {
+			p.globs("only", entry.Only[backend])
+			_, err := l.config.Find(backend)
+			l.warn(l.at(err, "profiles", name, "only"))
+		}
 		if layer, _ := l.locate(p.path); layer == l.layers[0] && l.file.takesNewBackends(name) {
-			profile.Backends = append(profile.Backends, l.projectBackends()...)
+			for _, backend := range joining {
+				if !profile.Has(backend) {
+					profile.Backends = append(profile.Backends, backend)
+				}
+			}
 		}
 		// A token that cannot be had leaves the profile closed to HTTP, and still of use on stdio.
 		token, err := l.expander().expand(entry.Token)
@@ -137,10 +146,10 @@ func (f *file) takesNewBackends(profile string) bool {
 	return f.Profiles[profile].Backends != nil && f.Profiles[profile].Token == "" && profile != f.Bot.Profile
 }
 
-// projectBackends returns the backends that only the project's file defines.
+// projectBackends returns the backends that the project's file defines.
 func (l *loader) projectBackends() (names []string) {
 	for _, b := range l.config.Backends {
-		if owner := l.owners[b.Name]; owner != nil && owner != l.layers[0] && find(l.layers[0].root, "backends", b.Name) == nil {
+		if owner := l.owners[b.Name]; owner != nil && owner != l.layers[0] {
 			names = append(names, b.Name)
 		}
 	}

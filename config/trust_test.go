@@ -82,7 +82,7 @@ tool_mode = "search"
 	same(t, []string{tuned.Args[0], tuned.Prefix, tuned.Dir, config.Backend("new").Dir}, []string{"kept", "t", source.Dir, root})
 	same(t, len(config.Backend("swapped").Env), 0)
 	same(t, config.Router, Router{3, 64e6, true})
-	same(t, config.Profiles["editor"].Backends, []string{"tuned", "bad", "new"})
+	same(t, config.Profiles["editor"].Backends, []string{"tuned", "bad", "new", "swapped"})
 	same(t, config.Profiles["guest"].Backends, []string{"tuned"})
 	wantError(t, config.Backend("bad").Err, filepath.Join(root, FileName)+":7:")
 }

@@ -115,7 +115,7 @@ func (sl *slot) offer(half catalog.Half) *catalog.Offer {
 }
 
 func (r *Router) plan(profile *config.Profile, sources []catalog.Source) catalog.Plan {
-	plan := catalog.Plan{Sources: sources, Routes: r.config.Tools, Filter: profile.Filter, Search: r.config.Router.SearchTools, Verbatim: r.options.Shared}
+	plan := catalog.Plan{Sources: sources, Routes: r.config.Tools, Filter: profile.Filter, Only: profile.Only, Search: r.config.Router.SearchTools, Verbatim: r.options.Shared}
 	if r.options.SearchTools != nil {
 		plan.Search = *r.options.SearchTools
 	}

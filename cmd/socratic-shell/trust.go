@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/inert"
 )
 
 func trustCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func trustCommand() *cobra.Command {
 		if err := project.Trust(); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s\nTrusted %s until it changes. `trust --revoke` takes that back.\n", text, project.Path)
+		fmt.Fprintf(out, "%s\nTrusted %s until it changes. `trust --revoke` takes that back.\n", inert.Text(text), project.Path)
 		return nil
 	}
 	return cmd

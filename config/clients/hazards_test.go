@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/socratic-shell/socratic-shell/config"
 )
 
 const (
@@ -131,4 +133,31 @@ rule = [{ mcpName = "gh", toolName = "drop", decision = "ask_user", priority = 5
 	m.setup()
 	paths := read[[]string](openFile(filepath.Join(m.User, ".gemini", "settings.json")).at("policyPaths"))
 	equal(t, "the last policy file", read[[]map[string]any](openFile(paths[len(paths)-1]).at("rule"))[0]["toolName"], "gh__drop")
+}
+
+func TestUndoTakesOutHooksThatWereEdited(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "-- .claude/settings.json --\n{\"model\":\"small\"}\n")
+	m.setup()
+	m.replace(".claude/settings.json", `conversation-start --client claude"}`, `conversation-start --client claude"},{"command":"mine"}`)
+	m.replace(".claude/settings.json", `prompt-submit --client claude"`, `prompt-submit --client claude","timeout":5`)
+	m.undo()
+	equal(t, "settings", m.tree()[".claude/settings.json"], `{"model":"small","hooks":{"SessionStart":[{"hooks":[{"command":"mine"}]}]}}`+"\n")
+}
+
+func TestAPartOfOneServerHidesNoOther(t *testing.T) {
+	t.Parallel()
+	for allowed, want := range map[string][]string{`["read"]`: {"gh-mcp read"}, `[]`: nil} {
+		m := newMachine(t, geminiWithGH+"-- .codex/config.toml --\nmcp_servers.gh = { command = 'gh-mcp', enabled_tools = "+allowed+" }\n")
+		m.setup()
+		must(t, config.Edit(m.Source, func(e *config.Editor) error {
+			return e.AddBackend("later", config.Entry{Binary: "later-mcp"}, e.OwnProfiles()...)
+		}))
+		equal(t, "codex", m.reach("codex", ""), append(want, "later-mcp read", "later-mcp drop"))
+		equal(t, "gemini", len(m.reach("gemini", "")), 4)
+		must(t, config.Edit(m.Source, func(e *config.Editor) error { return e.RemoveBackend("gh") }))
+		cfg, err := config.Load(m.Source)
+		must(t, err)
+		equal(t, "warnings", len(cfg.Warnings), 0)
+	}
 }

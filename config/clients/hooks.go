@@ -53,18 +53,47 @@ func (s System) writeHooks(f *file, c *client, program string) {
 
 // findHook returns the command that runs our hook of that name at an event, cut after its program.
 func (s System) findHook(event node, name string) (program, rest string, found bool) {
-	for _, item := range read[[]struct {
-		hookCommand
-		hookGroup
-	}](event) {
-		for _, hook := range append(item.Hooks, item.hookCommand) {
-			at := strings.Index(hook.Command, " hook "+name)
-			if at > 0 && (strings.Contains(hook.Command[:at], buildinfo.Name) || hook.Command[:at] == s.shellLine([]string{s.Program})) {
-				return hook.Command[:at], hook.Command[at:], true
-			}
+	for _, command := range hookCommands(read[[]json.RawMessage](event)) {
+		at := strings.Index(command, " hook "+name)
+		if at > 0 && (strings.Contains(command[:at], buildinfo.Name) || command[:at] == s.shellLine([]string{s.Program})) {
+			return command[:at], command[at:], true
 		}
 	}
 	return "", "", false
+}
+
+// An anyHook is an item of an event's list: a command, or a group of them.
+type anyHook struct {
+	Command string
+	Hooks   []json.RawMessage
+}
+
+func hookCommands(items []json.RawMessage) (commands []string) {
+	for _, item := range items {
+		hook := decode[anyHook](item)
+		if commands = append(commands, hookCommands(hook.Hooks)...); hook.Command != "" {
+			commands = append(commands, hook.Command)
+		}
+	}
+	return commands
+}
+
+// withoutHooks takes commands out of an event's list, even where they have been given a timeout, or company in their group.
+func withoutHooks(items []json.RawMessage, commands []string) []json.RawMessage {
+	kept := []json.RawMessage{}
+	for _, item := range items {
+		hook := decode[anyHook](item)
+		switch rest := withoutHooks(hook.Hooks, commands); {
+		case slices.Contains(commands, hook.Command):
+		case len(rest) == len(hook.Hooks):
+			kept = append(kept, item)
+		case len(rest) > 0:
+			group := parseFile("", item, false)
+			group.at("hooks").set(rest)
+			kept = append(kept, group.bytes())
+		}
+	}
+	return kept
 }
 
 // shellLine quotes a command for the shell that runs hooks. On Windows that may be cmd, PowerShell or bash, and all of

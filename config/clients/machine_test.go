@@ -155,7 +155,7 @@ func (m *machine) reach(id, dir string) (tools []string) {
 	must(m.t, err)
 	for _, b := range cfg.Backends {
 		for _, tool := range []string{"read", "drop"} {
-			if strings.HasSuffix(b.Binary, "-mcp") && profile.Has(b.Name) && b.Filter.Allows(tool) && profile.Filter.Allows(m.Name(b.Name, tool)) {
+			if strings.HasSuffix(b.Binary, "-mcp") && profile.Has(b.Name) && b.Filter.Allows(tool) && (config.Filter{Allow: profile.Only[b.Name]}).Allows(tool) && profile.Filter.Allows(m.Name(b.Name, tool)) {
 				tools = append(tools, b.Binary+" "+tool)
 			}
 		}

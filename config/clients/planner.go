@@ -258,16 +258,11 @@ func (p *planner) noteProjectFiles(c *client) {
 
 // noteUnserved names the backends that the config had before, and that no AI tool gets.
 func (p *planner) noteUnserved(result *config.Config, visits []*visit) {
-	for _, b := range result.Backends {
-		served := !b.Enabled || len(p.plan.changes) == 0
-		for _, profile := range result.Profiles {
-			served = served || profile.Has(b.Name)
-		}
-		for _, v := range visits {
-			served = served || v.names[v.scopes[0]] == ""
-		}
-		if !served {
-			p.plan.todo("No AI tool had the backend %q, so none gets it. To change that, add it to a profile's backends.", b.Name)
-		}
+	servesAll := slices.ContainsFunc(visits, func(v *visit) bool { return v.names[v.scopes[0]] == "" })
+	if servesAll || len(p.plan.changes) == 0 {
+		return
+	}
+	for _, name := range result.Unserved() {
+		p.plan.todo("No AI tool had the backend %q, so none gets it. To change that, add it to a profile's backends.", name)
 	}
 }

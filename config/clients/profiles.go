@@ -1,12 +1,12 @@
 package clients
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/socratic-shell/socratic-shell/config"
-	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 )
 
 // setProfiles gives each scope the backends that it had, and those of its servers that move.
@@ -67,22 +67,16 @@ func (p *planner) startingProfile(sc *scope, had map[string]config.ProfileEntry)
 // extend adds the scope's moved servers to a profile, less the tools that the AI tool hid or denied.
 func (p *planner) extend(profile config.ProfileEntry, sc *scope) config.ProfileEntry {
 	profile.Backends, profile.Allow, profile.Deny = slices.Clone(profile.Backends), slices.Clone(profile.Allow), slices.Clone(profile.Deny)
+	profile.Only = maps.Clone(profile.Only)
 	backends := p.editor.Backends()
 	for _, s := range sc.moved() {
 		names := p.namer(s)
-		allowed := []string{"*"}
-		if s.entry.Allow != nil && backends[s.backend].Allow == nil {
-			allowed = s.entry.Allow
-			if profile.Allow == nil { // a list of what is allowed must name all else that the profile has
-				profile.Allow = []string{word(buildinfo.Name) + "_*"}
-				for _, other := range profile.Backends {
-					prefix := other
-					if b := p.config.Backend(other); b != nil {
-						prefix = b.Prefix
-					}
-					profile.Allow = append(profile.Allow, namer{prefix: prefix, name: p.Name}.listed("*", true)...)
-				}
-			}
+		allowed := s.entry.Allow
+		if allowed == nil {
+			allowed = []string{"*"}
+		}
+		if profile.Only[s.backend] != nil || s.entry.Allow != nil && backends[s.backend].Allow == nil && !slices.Contains(profile.Backends, s.backend) {
+			profile.Only = with(profile.Only, s.backend, distinct(append(slices.Clone(allowed), profile.Only[s.backend]...)))
 		}
 		for _, tools := range allowed {
 			if profile.Allow != nil {

@@ -250,9 +250,9 @@ func (s *server) translateAll(values map[string]*scalar) (translated map[string]
 	return translated
 }
 
-func with(m map[string]string, key, value string) map[string]string {
+func with[V any](m map[string]V, key string, value V) map[string]V {
 	if m == nil {
-		m = map[string]string{}
+		m = map[string]V{}
 	}
 	m[key] = value
 	return m

@@ -168,18 +168,22 @@ func (c change) revertValue(before, after, current node) {
 	case same(became, is):
 		current.set(was)
 	case is != nil && kind(was, '[') && kind(became, '[') && kind(is, '['):
-		holds := func(list json.RawMessage, item json.RawMessage) bool {
-			return slices.ContainsFunc(decode[[]json.RawMessage](list), func(other json.RawMessage) bool { return same(other, item) })
+		old, made := decode[[]json.RawMessage](was), decode[[]json.RawMessage](became)
+		items := without(decode[[]json.RawMessage](is), without(made, old))
+		items = withoutHooks(items, slices.DeleteFunc(hookCommands(made), func(command string) bool { return slices.Contains(hookCommands(old), command) }))
+		if items = append(items, without(without(old, made), items)...); len(items) == 0 && was == nil {
+			current.delete()
+		} else {
+			list, _ := json.Marshal(items)
+			current.set(json.RawMessage(list))
 		}
-		items := slices.DeleteFunc(decode[[]json.RawMessage](is), func(item json.RawMessage) bool { return holds(became, item) && !holds(was, item) })
-		for _, item := range decode[[]json.RawMessage](was) {
-			if !holds(became, item) && !holds(is, item) {
-				items = append(items, item)
-			}
-		}
-		list, _ := json.Marshal(items)
-		current.set(json.RawMessage(list))
 	}
+}
+
+func without(items, others []json.RawMessage) []json.RawMessage {
+	return slices.DeleteFunc(slices.Clone(items), func(item json.RawMessage) bool {
+		return slices.ContainsFunc(others, func(other json.RawMessage) bool { return same(other, item) })
+	})
 }
 
 // isDisposable reports whether something that setup added goes even if it has been edited: the entry, and its profile.

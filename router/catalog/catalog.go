@@ -24,10 +24,11 @@ type Source struct {
 type Plan struct {
 	Sources  []Source // by name
 	Routes   []config.Route
-	Filter   config.Filter // on listed names
-	Own      []Item        // the router's own tools, by their listed names
-	Search   bool          // list only those and the routes
-	Verbatim bool          // keep the backend's own names
+	Filter   config.Filter       // on listed names
+	Only     map[string][]string // by backend: allows only these of its own names
+	Own      []Item              // the router's own tools, by their listed names
+	Search   bool                // list only those and the routes
+	Verbatim bool                // keep the backend's own names
 }
 
 // Catalog is what one session offers. It is never changed, so sessions share it.
@@ -160,7 +161,7 @@ func (c *Catalog) name(entries []Entry) []*Entry {
 // allows applies the backend's filter and the profile's. A rule of the profile may also name the tool as it would be
 // listed with no route and no hash, so that a rule holds whatever the name becomes.
 func (c *Catalog) allows(tool *Entry) bool {
-	if !tool.Source.Def.Filter.Allows(tool.Key) {
+	if def := tool.Source.Def; !def.Filter.Allows(tool.Key) || !(config.Filter{Allow: c.plan.Only[def.Name]}).Allows(tool.Key) {
 		return false
 	}
 	allow, deny := config.Filter{Allow: c.plan.Filter.Allow}, config.Filter{Deny: c.plan.Filter.Deny}

@@ -18,6 +18,18 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
+func TestAProfileWithAPartOfOneBackend(t *testing.T) {
+	t.Parallel()
+	sources := []Source{sourceOf("a", offerOf("get.x", "put")), sourceOf("b", offerOf("put"))}
+	var names []string
+	for _, tool := range Build(Plan{Sources: sources, Only: map[string][]string{"a": {"get.*"}}}).Tools() {
+		names = append(names, tool.Name)
+	}
+	if diff := cmp.Diff([]string{"a__get_x", "b__put"}, names); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may choose another
 	os.Exit(m.Run())

@@ -120,6 +120,9 @@ func (e *Exam) checkConfig() *config.Config {
 		}
 		e.say(finding{advice, warning.Error(), cure})
 	}
+	for _, name := range cfg.Unserved() {
+		e.say(finding{advice, name + " is in no profile, so the AI tools' entries do not serve it", "add it to backends, under each [profiles.NAME] that should have it"})
+	}
 	return cfg
 }
 
