@@ -73,7 +73,7 @@ func create(ctx context.Context, path string) error {
 	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
-	db, err := connect(draft)
+	db, err := openDB(draft, settled)
 	if err != nil {
 		return err
 	}

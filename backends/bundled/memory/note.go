@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"errors"
@@ -61,9 +62,7 @@ func (n Note) String() string {
 func (n Note) tidied() (Note, error) {
 	n.Content = strings.TrimSpace(n.Content)
 	n.Tags = mergeTags(n.Tags)
-	if n.Scope == "" {
-		n.Scope = ScopeProject
-	}
+	n.Scope = cmp.Or(Scope(strings.ToLower(strings.TrimSpace(string(n.Scope)))), ScopeProject)
 	if now := time.Now(); n.Recorded.Unix() <= 0 || n.Recorded.After(now) {
 		n.Recorded = now
 	}

@@ -105,6 +105,16 @@ func TestImportingAnArrayMergesTags(t *testing.T) {
 	wantNotes(t, "by the new tag", must(store.Search(t.Context(), "first", 5)), "one")
 }
 
+func TestDecodeTakesOtherSpellings(t *testing.T) {
+	t.Parallel()
+	for _, when := range []string{"2020-01-02T00:00:00.5Z", "2020-01-02 01:00:00+01:00", "2020-01-02T01:00:00+0100", "2020-01-02"} {
+		note := must(Decode([]byte(`{"content": "x", "scope": " User", "recorded": "` + when + `"}`)))[0]
+		if note.Scope != ScopeUser || !note.Recorded.Equal(time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)) {
+			t.Errorf("%s: got %#v", when, note)
+		}
+	}
+}
+
 func TestDecodeNamesTheFaultyLine(t *testing.T) {
 	t.Parallel()
 	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, "{\"content\": \"caf\xe9\"}", `{"content": "x", "scope": "team"}`} {

@@ -94,7 +94,7 @@ func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) err
 		if err := s.inTransaction(ctx, read, func(tx *sql.Tx) error { return checkPages(ctx, tx) }); err != nil {
 			return err
 		}
-		if _, err := s.db.ExecContext(ctx, "PRAGMA cache_size = 1000"); err != nil {
+		if err := s.connect(settled); err != nil {
 			return err
 		}
 		s.sound = true
@@ -138,8 +138,17 @@ func (s *Store) reconnect(ctx context.Context, mayCreate bool) error {
 	if err != nil {
 		return err
 	}
-	s.db, err = connect(s.path)
 	s.file, s.sound = file, false
+	if _, err := os.Stat(s.path + "-wal"); err == nil {
+		return s.connect(wary)
+	}
+	return s.connect(brief)
+}
+
+func (s *Store) connect(mode string) (err error) {
+	if err = s.disconnect(); err == nil {
+		s.db, err = openDB(s.path, mode)
+	}
 	return err
 }
 
@@ -151,13 +160,20 @@ func (s *Store) disconnect() error {
 	return db.Close()
 }
 
-// connect opens an existing SQLite file. Commits are synced to disk, which is SQLite's default.
-// The cache starts small: a glance reads most pages once, and reusing memory is quicker than touching more.
-func connect(path string) (*sql.DB, error) {
+// The modes in which a file is opened. Until it is known to be sound the cache is small: a glance or a check reads most
+// pages once, and reusing memory is quicker than touching more.
+const (
+	brief   = "mode=rw&_pragma=cache_size(16)" // rw only so that closing removes the empty log that opening makes
+	wary    = "mode=ro&_pragma=cache_size(16)" // closing would otherwise move another's log into a file that may be refused
+	settled = "mode=rw&_pragma=cache_size(1000)&_pragma=secure_delete(1)&_txlock=immediate"
+)
+
+// openDB opens an existing SQLite file. Commits are synced to disk, which is SQLite's default.
+func openDB(path, mode string) (*sql.DB, error) {
 	name := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=rw&_txlock=immediate&_pragma=secure_delete(1)&_pragma=cache_size(16)",
+		RawQuery: mode,
 	}
 	return sql.Open("sqlite", name.String())
 }

@@ -140,6 +140,34 @@ func TestRefusedStoreIsLeftUntouched(t *testing.T) {
 	}
 }
 
+// SQLite moves the log into the file when the last connection closes, whoever wrote it.
+func TestRefusedStoreKeepsTheLogOfAKilledProcess(t *testing.T) {
+	t.Parallel()
+	writer := storeOf(t, "one note")
+	copied := func() (store *Store, file, log []byte) {
+		store, file, log = open(t, t.TempDir(), writer.project), must(os.ReadFile(writer.path)), must(os.ReadFile(writer.path+"-wal"))
+		if err := errors.Join(os.WriteFile(store.path, file, 0o600), os.WriteFile(store.path+"-wal", log, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		return store, file, log
+	}
+	store, _, _ := copied()
+	wantNotes(t, "from the log", must(store.Recall(t.Context(), "note", 5)), "one note")
+	record(t, store, Note{Content: "more"})
+
+	must(writer.db.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
+	store, file, log := copied()
+	_, _, glanceErr := store.Useful(t.Context(), 1)
+	_, _, recordErr := store.Record(t.Context(), Note{Content: "more"})
+	store.Close()
+	if !errors.Is(glanceErr, ErrNewer) || !errors.Is(recordErr, ErrNewer) {
+		t.Errorf("got %v and %v", glanceErr, recordErr)
+	}
+	if after, _ := os.ReadFile(store.path + "-wal"); !bytes.Equal(after, log) || !bytes.Equal(must(os.ReadFile(store.path)), file) {
+		t.Error("the file or its log was changed")
+	}
+}
+
 func TestReadOnlyStoreSaysSo(t *testing.T) {
 	t.Parallel()
 	store := storeOf(t, "one note")
@@ -159,7 +187,7 @@ func TestStoreChangesUnderARunningServer(t *testing.T) {
 	record(t, store, Note{Content: "after"})
 	wantNotes(t, "in the new file", must(open(t, filepath.Dir(store.path), store.project).List(t.Context(), false)), "after")
 
-	newer := must(connect(store.path))
+	newer := must(openDB(store.path, settled))
 	defer newer.Close()
 	must(newer.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
 	if _, _, err := store.Record(t.Context(), Note{Content: "too late"}); !errors.Is(err, ErrNewer) {

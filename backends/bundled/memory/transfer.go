@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -44,8 +46,13 @@ func Decode(text []byte) ([]Note, error) {
 	var notes []Note
 	for string(bytes.TrimSpace(rest())) != end {
 		start := len(text) - len(rest())
-		var note Note
-		err := decoder.Decode(&note)
+		var written struct {
+			Note
+			Recorded looseTime `json:"recorded"`
+		}
+		err := decoder.Decode(&written)
+		note := written.Note
+		note.Recorded = time.Time(written.Recorded)
 		switch {
 		case err != nil:
 			err = fmt.Errorf(`%w; a note is an object like {"content": "…"}, as memory export writes it`, err)
@@ -60,6 +67,19 @@ func Decode(text []byte) ([]Note, error) {
 		notes = append(notes, note)
 	}
 	return notes, nil
+}
+
+// looseTime is a time as RFC 3339 has it, or with a space for the T, or a date alone.
+type looseTime time.Time
+
+func (t *looseTime) UnmarshalText(text []byte) error {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", time.DateOnly} {
+		if parsed, err := time.Parse(layout, strings.Replace(string(text), " ", "T", 1)); err == nil {
+			*t = looseTime(parsed)
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is not a time like 2026-03-01T09:30:00Z", text)
 }
 
 // Import stores decoded notes, and returns how many were new. One that its owner holds already only gains tags, so an
