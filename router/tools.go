@@ -24,11 +24,12 @@ func (s *Session) callTool(c *call, name string, burst *wire.Burst) {
 		if tool == nil && c.client.Apps {
 			tool = v.PageTool(name)
 		}
-		if tool != nil {
+		switch {
+		case tool != nil:
 			s.runTool(c, v, tool, time.Now(), nil)
-		} else if c.viaCaller { // the caller exists, so this is its failure, for the model to read
+		case c.viaCaller: // the caller exists, so this is its failure, for the model to read
 			c.Fail(errors.New(s.noTool(v, name).Error()))
-		} else {
+		default:
 			c.Fail(s.noTool(v, name))
 		}
 	})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/socket"
 )
@@ -33,6 +35,7 @@ func NewHome(t testing.TB, config ...string) *Home {
 	must(t, errors.Join(os.Mkdir(h.Dir, 0o700), os.Mkdir(h.Work, 0o700)))
 	t.Cleanup(func() { // the sockets of a home with a long path are elsewhere
 		if dir, err := socket.Dir(h.Dir); err == nil {
+			awaitBrokers(t, dir)
 			_ = os.RemoveAll(dir)
 		}
 	})
@@ -47,6 +50,19 @@ func NewHome(t testing.TB, config ...string) *Home {
 		h.Configure(config...)
 	}
 	return h
+}
+
+// awaitBrokers waits for the brokers, which outlive their sessions by a moment, and would write logs into a home that is being removed.
+func awaitBrokers(t testing.TB, sockets string) {
+	locks, _ := filepath.Glob(filepath.Join(sockets, "broker-*.lock"))
+	for _, path := range locks {
+		lock := flock.New(path)
+		Eventually(t, "the broker has left", func() bool {
+			free, err := lock.TryLock()
+			return free || err != nil
+		})
+		_ = lock.Close()
+	}
 }
 
 // Configure saves the config, by renaming a new file over it.

@@ -82,7 +82,8 @@ func (m *Message) Clone() *Message {
 
 // Borrow makes m a copy of from whose members can be replaced without touching it. The values are shared.
 func (m *Message) Borrow(from *Message) {
-	body, meta := append(m.Body[:0], from.Body...), append(m.Meta[:0], from.Meta...)
+	body, meta := m.Body[:0], m.Meta[:0]
+	body, meta = append(body, from.Body...), append(meta, from.Meta...)
 	*m = *from
 	m.Body, m.Meta = body, meta
 }
