@@ -73,7 +73,7 @@ func create(ctx context.Context, path string) error {
 	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
-	db, err := openDB(draft, settled)
+	db, err := connect(draft, "rw")
 	if err != nil {
 		return err
 	}

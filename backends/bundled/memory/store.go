@@ -83,9 +83,17 @@ func (s *Store) transact(ctx context.Context, access access, do func(*sql.Tx) er
 	return s.explain(err)
 }
 
-func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) error) error {
+func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer func() {
+		if code := resultCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
+			err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+		}
+		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
+			s.abandon()
+		}
+	}()
 	if err := s.reconnect(ctx, access == write); err != nil || s.db == nil {
 		return err
 	}
@@ -94,7 +102,7 @@ func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) err
 		if err := s.inTransaction(ctx, read, func(tx *sql.Tx) error { return checkPages(ctx, tx) }); err != nil {
 			return err
 		}
-		if err := s.connect(settled); err != nil {
+		if _, err := s.db.ExecContext(ctx, "PRAGMA cache_size = 1000"); err != nil {
 			return err
 		}
 		s.sound = true
@@ -138,17 +146,12 @@ func (s *Store) reconnect(ctx context.Context, mayCreate bool) error {
 	if err != nil {
 		return err
 	}
+	if s.db, err = connect(s.path, "rw"); err != nil {
+		return err
+	}
 	s.file, s.sound = file, false
-	if _, err := os.Stat(s.path + "-wal"); err == nil {
-		return s.connect(wary)
-	}
-	return s.connect(brief)
-}
-
-func (s *Store) connect(mode string) (err error) {
-	if err = s.disconnect(); err == nil {
-		s.db, err = openDB(s.path, mode)
-	}
+	// The cache starts small: a glance reads most pages once, and reusing memory is quicker than touching more.
+	_, err = s.db.ExecContext(ctx, "PRAGMA cache_size = 16")
 	return err
 }
 
@@ -160,20 +163,25 @@ func (s *Store) disconnect() error {
 	return db.Close()
 }
 
-// The modes in which a file is opened. Until it is known to be sound the cache is small: a glance or a check reads most
-// pages once, and reusing memory is quicker than touching more.
-const (
-	brief   = "mode=rw&_pragma=cache_size(16)" // rw only so that closing removes the empty log that opening makes
-	wary    = "mode=ro&_pragma=cache_size(16)" // closing would otherwise move another's log into a file that may be refused
-	settled = "mode=rw&_pragma=cache_size(1000)&_pragma=secure_delete(1)&_txlock=immediate"
-)
+// abandon closes a file that is refused. The last connection to close would move a killed process's log into the file,
+// unless it is read-only. So one that is stays open a little longer.
+func (s *Store) abandon() {
+	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() > 0 {
+		if last, err := connect(s.path, "ro"); err == nil {
+			defer last.Close()
+			_, _ = last.Exec("PRAGMA user_version") // it has joined the log, even if it then fails
+		}
+	}
+	_ = s.disconnect()
+}
 
-// openDB opens an existing SQLite file. Commits are synced to disk, which is SQLite's default.
-func openDB(path, mode string) (*sql.DB, error) {
+// connect opens an existing SQLite file, in mode ro or rw. Commits are synced to disk, which is SQLite's default.
+// No pragma here may read the file: if it failed, the driver would close the connection before abandon could.
+func connect(path, mode string) (*sql.DB, error) {
 	name := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: mode,
+		RawQuery: "mode=" + mode + "&_txlock=immediate&_pragma=secure_delete(1)",
 	}
 	return sql.Open("sqlite", name.String())
 }
@@ -188,9 +196,6 @@ func resultCode(err error) int {
 
 // explain names the file in err, and says what to do about it.
 func (s *Store) explain(err error) error {
-	if code := resultCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
-		err = fmt.Errorf("%w (%w)", ErrDamaged, err)
-	}
 	switch {
 	case err == nil:
 		return nil

@@ -140,31 +140,33 @@ func TestRefusedStoreIsLeftUntouched(t *testing.T) {
 	}
 }
 
-// SQLite moves the log into the file when the last connection closes, whoever wrote it.
 func TestRefusedStoreKeepsTheLogOfAKilledProcess(t *testing.T) {
 	t.Parallel()
-	writer := storeOf(t, "one note")
-	copied := func() (store *Store, file, log []byte) {
-		store, file, log = open(t, t.TempDir(), writer.project), must(os.ReadFile(writer.path)), must(os.ReadFile(writer.path+"-wal"))
+	for name, c := range map[string]struct {
+		sql  string
+		over string // the start of the file
+		want error
+	}{
+		"newer":      {sql: fmt.Sprint("PRAGMA user_version = ", formatVersion+1), want: ErrNewer},
+		"bad schema": {sql: "PRAGMA writable_schema = 1; UPDATE sqlite_schema SET sql = 'x' WHERE name = 'notes'", want: ErrDamaged},
+		"bad header": {sql: "PRAGMA wal_checkpoint(TRUNCATE); UPDATE notes SET uses = 1", over: "not a database at all", want: ErrDamaged},
+	} {
+		writer, store := storeOf(t, "one note"), storeOf(t)
+		must(writer.db.Exec(c.sql))
+		file, log := must(os.ReadFile(writer.path)), must(os.ReadFile(writer.path+"-wal"))
+		copy(file, c.over)
 		if err := errors.Join(os.WriteFile(store.path, file, 0o600), os.WriteFile(store.path+"-wal", log, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		return store, file, log
-	}
-	store, _, _ := copied()
-	wantNotes(t, "from the log", must(store.Recall(t.Context(), "note", 5)), "one note")
-	record(t, store, Note{Content: "more"})
-
-	must(writer.db.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
-	store, file, log := copied()
-	_, _, glanceErr := store.Useful(t.Context(), 1)
-	_, _, recordErr := store.Record(t.Context(), Note{Content: "more"})
-	store.Close()
-	if !errors.Is(glanceErr, ErrNewer) || !errors.Is(recordErr, ErrNewer) {
-		t.Errorf("got %v and %v", glanceErr, recordErr)
-	}
-	if after, _ := os.ReadFile(store.path + "-wal"); !bytes.Equal(after, log) || !bytes.Equal(must(os.ReadFile(store.path)), file) {
-		t.Error("the file or its log was changed")
+		_, _, glanceErr := store.Useful(t.Context(), 1)
+		_, _, recordErr := store.Record(t.Context(), Note{Content: "more"})
+		store.Close()
+		if !errors.Is(glanceErr, c.want) || !errors.Is(recordErr, c.want) {
+			t.Errorf("%s: got %v and %v", name, glanceErr, recordErr)
+		}
+		if after, _ := os.ReadFile(store.path + "-wal"); !bytes.Equal(after, log) || !bytes.Equal(must(os.ReadFile(store.path)), file) {
+			t.Errorf("%s: the file or its log was changed", name)
+		}
 	}
 }
 
@@ -187,7 +189,7 @@ func TestStoreChangesUnderARunningServer(t *testing.T) {
 	record(t, store, Note{Content: "after"})
 	wantNotes(t, "in the new file", must(open(t, filepath.Dir(store.path), store.project).List(t.Context(), false)), "after")
 
-	newer := must(openDB(store.path, settled))
+	newer := must(connect(store.path, "rw"))
 	defer newer.Close()
 	must(newer.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
 	if _, _, err := store.Record(t.Context(), Note{Content: "too late"}); !errors.Is(err, ErrNewer) {
