@@ -180,7 +180,6 @@ func (c *call) finish(reply *wire.Message, from wire.Revision) {
 	if failed && c.method == wire.MethodSubscribe {
 		s.unwatch(func(w *watch) bool { return w.opener == c })
 	}
-	var record Record
 	var later []func()
 	func() {
 		s.mu.Lock()
@@ -196,13 +195,10 @@ func (c *call) finish(reply *wire.Message, from wire.Revision) {
 			s.overflow(c, peer)
 		}
 		c.cacheAs.drop(c.slot)
-		record = c.account(failed, size)
+		c.account(failed, size)
 	}()
 	for _, do := range later {
 		do()
-	}
-	if record.Tool != "" && s.router.options.Record != nil {
-		s.router.options.Record(record)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 type Options struct {
 	// Builtin connects to a new server for the backend config.Builtin.
 	Builtin func() io.ReadWriteCloser
-	// Record, if set, is told of each tool call as it ends. It is on the call's path, so it must be quick.
+	// Record, if set, is told of each tool call as it ends. It must be quick, and must not call the router.
 	Record func(Record)
 	// SearchTools, if set, overrides the config's tool_mode.
 	SearchTools *bool

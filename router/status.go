@@ -29,10 +29,10 @@ type Usage struct {
 	Took   time.Duration `json:"-"`
 }
 
-// account counts a call that has had its reply. Session.mu is held.
-func (c *call) account(failed bool, size int) Record {
+// account counts a call that has had its reply. Session.mu is held, so a session that closes on that reply waits for this.
+func (c *call) account(failed bool, size int) {
 	if c.slot == nil || c.tool == nil {
-		return Record{}
+		return
 	}
 	record := Record{c.tool.Source.Def.Name, c.tool.Name, c.began, time.Since(c.began), failed, size}
 	usage := &c.slot.usage
@@ -41,7 +41,9 @@ func (c *call) account(failed bool, size int) Record {
 	if failed {
 		usage.Errors++
 	}
-	return record
+	if report := c.session.router.options.Record; report != nil {
+		report(record)
+	}
 }
 
 // Status is a router's condition at one moment.

@@ -20,12 +20,8 @@ import (
 // patience is how long a router has to answer.
 const patience = 2 * time.Second
 
-// find returns the processes that have left a socket.
-func find(home string) (found []Process, err error) {
-	dir, err := socket.Dir(home)
-	if err != nil {
-		return nil, err
-	}
+// find returns the processes that have left a socket in a folder.
+func find(dir string) (found []Process, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		p := Process{socket: filepath.Join(dir, entry.Name())}
@@ -38,14 +34,18 @@ func find(home string) (found []Process, err error) {
 }
 
 // sweep removes the sockets of routers that were killed.
-func sweep(home string) {
-	found, _ := find(home)
+func sweep(dir string) {
+	found, _ := find(dir)
 	ask(context.Background(), slices.DeleteFunc(found, func(p Process) bool { return alive(p.PID) }), request{})
 }
 
 // askAll is ask for every process of a home folder.
 func askAll(ctx context.Context, home string, req request) ([]Process, error) {
-	found, err := find(home)
+	dir, err := socket.Dir(home)
+	if err != nil {
+		return nil, err
+	}
+	found, err := find(dir)
 	return ask(ctx, found, req), err
 }
 

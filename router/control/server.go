@@ -83,7 +83,7 @@ func (s Server) Start(home string) (stop func()) {
 			slog.Warn("`status` and `restart` will not find this router", "cause", err)
 			return
 		}
-		defer time.AfterFunc(sweepAfter, func() { sweep(home) }).Stop()
+		defer time.AfterFunc(sweepAfter, func() { sweep(filepath.Dir(listener.Addr().String())) }).Stop()
 		for {
 			if conn, err := listener.Accept(); err == nil {
 				go s.serve(conn)
