@@ -131,10 +131,20 @@ func (l *loader) addProject(base []byte) error {
 	case p.Trusted:
 		l.config.Project = p.Path
 		return l.addLayer(p.Path, filepath.Dir(p.Path), p.Text)
+	case onlyComments(p.Text): // as project_setup leaves it; trust would add nothing
 	case p.Changed:
 		l.warn(fmt.Errorf("%s has changed and is %w, so it is not used; read it, then run `%s trust` there", p.Path, ErrUntrusted, buildinfo.Name))
 	case !bytes.Equal(p.Text, textfile.Decode(base)): // a copy of the config would add nothing
 		l.warn(fmt.Errorf("%s is %w, so it is not used; read it, then run `%s trust` there", p.Path, ErrUntrusted, buildinfo.Name))
 	}
 	return nil
+}
+
+func onlyComments(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			return false
+		}
+	}
+	return true
 }

@@ -87,6 +87,17 @@ tool_mode = "search"
 	wantError(t, config.Backend("bad").Err, filepath.Join(root, FileName)+":7:")
 }
 
+func TestAFileOfCommentsAsksForNoTrust(t *testing.T) {
+	t.Parallel()
+	source := scratch(t, "")
+	for text, warnings := range map[string]int{"# [backends.a]\n\n": 0, "# a\rbackends.a.binary = 'x'": 1} {
+		write(t, filepath.Join(source.Dir, FileName), text)
+		config := load(t, source)
+		same(t, len(config.Warnings), warnings)
+		same(t, config.Backend("a"), nil)
+	}
+}
+
 func TestOwnConfigIsNoProject(t *testing.T) {
 	t.Parallel()
 	source := scratch(t, example)
