@@ -2,26 +2,49 @@ package slack
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
 
-var (
-	alarming = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:urgent(?:ly)?|asap|emergency|outage|incident|critical|immediately|right away|blocker|blocked|blocking|` +
-			`deadline|eod|sev[ -]?[01]|p[01]|(?:is|are|went|prod|production|site) down|on fire)\b|:(?:rotating_light|sos):|🚨`)
-	})
-	// calming matches what takes the alarm out of the next words, and the tokens whose addresses may hold any word.
-	calming = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:\b(?:not|no|non|nothing|no longer)|n['’]t)[ -](?:(?:an?|very|so|super|that|really) )?\w+|<[^|>]*`)
-	})
-)
+// alarms are looked for one by one, since a regular expression of them all takes many times as long on a large backlog.
+var alarms = []string{
+	"urgent", "urgently", "asap", "emergency", "outage", "incident", "critical", "immediately", "right away", "blocker", "blocked", "blocking",
+	"deadline", "eod", "sev0", "sev1", "sev 0", "sev 1", "sev-0", "sev-1", "p0", "p1", "on fire",
+	"is down", "are down", "went down", "prod down", "production down", "site down",
+}
+
+// calming matches what takes the alarm out of the next words, and the tokens whose addresses may hold any word.
+var calming = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\b(?:not|no|non|nothing|no longer)|n['’]t)[ -](?:(?:an?|very|so|super|that|really) )?\w+|<[^|>]*`)
+})
 
 func urgent(m slackapi.Message) bool {
 	text := strings.ToLower(m.Markup())
-	return alarming().MatchString(text) && alarming().MatchString(calming().ReplaceAllString(text, " "))
+	return alarming(text) && alarming(calming().ReplaceAllString(text, " "))
+}
+
+func alarming(text string) bool {
+	return slices.ContainsFunc(alarms, func(word string) bool { return hasWord(text, word) }) ||
+		strings.Contains(text, ":rotating_light:") || strings.Contains(text, ":sos:") || strings.Contains(text, "🚨")
+}
+
+// hasWord reports whether text, which is in lower case, holds word other than as part of a longer one.
+func hasWord(text, word string) bool {
+	inWord := func(at int) bool {
+		return at >= 0 && at < len(text) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789_", text[at]) >= 0
+	}
+	for end := 0; ; {
+		at := strings.Index(text[end:], word)
+		if at < 0 {
+			return false
+		}
+		if end += at + len(word); !inWord(end-len(word)-1) && !inWord(end) {
+			return true
+		}
+	}
 }
 
 func broadcast(m slackapi.Message) bool {
