@@ -100,7 +100,7 @@ func (s *Store) Useful(ctx context.Context, limit int) (notes []Note, total int,
 		best := make([][]row, len(owners))
 		for i, o := range owners {
 			total += o.notes
-			if best[i], err = selectRows(ctx, tx, "WHERE owner = ? ORDER BY standing DESC, seq DESC LIMIT ?", o.id, limit); err != nil {
+			if best[i], err = selectRows(ctx, tx, "WHERE owner = ? ORDER BY standing DESC, seq DESC LIMIT "+strconv.Itoa(limit), o.id); err != nil {
 				return err
 			}
 		}

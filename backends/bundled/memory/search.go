@@ -193,8 +193,9 @@ func findClues(ctx context.Context, tx *sql.Tx, owners []owner, terms []string) 
 // findCandidates returns the notes whose clues weigh most. It follows the rarest clues as far as effort allows. If some
 // are too common for that, it also takes the newest notes in which the less rare clues occur together.
 func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort) ([]int64, error) {
+	// With a bare parameter for its limit, SQLite would compile the statement again for every run.
 	index, err := tx.PrepareContext(ctx,
-		"SELECT coalesce(group_concat(rowid), '') FROM (SELECT rowid FROM postings(?) ORDER BY rowid DESC LIMIT ?)")
+		"SELECT coalesce(group_concat(rowid), '') FROM (SELECT rowid FROM postings(?) ORDER BY rowid DESC LIMIT ? + 0)")
 	if err != nil {
 		return nil, err
 	}
