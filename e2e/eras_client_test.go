@@ -147,7 +147,8 @@ func (s *speaker) converse(answer raw, steps ...step) (questions []frame, reply 
 	mcptest.Eventually(s.t, "the call has ended", func() bool {
 		ended := pending.Answered()
 		for _, f := range s.Frames()[seen:] {
-			if seen++; f.Method != "" && f.ID != "" {
+			seen++
+			if f.Method != "" && f.ID != "" {
 				questions = append(questions, f)
 				s.Answer(f, answer)
 			}

@@ -65,7 +65,8 @@ func TestLogsArriveFromTheLevelAskedFor(t *testing.T) {
 		} else {
 			equal(t, "the level that was set", lastGot(t, b, "logging/setLevel").Params.Get("level"), `"warning"`)
 		}
-		if c.meta = ""; p.modernClient() {
+		c.meta = ""
+		if p.modernClient() {
 			works(t, c.call("alpha__work", logs("error", "unasked")))
 			equal(t, "messages after a call with no level", len(c.Got(logMessage)), 1)
 		}

@@ -163,7 +163,8 @@ func judge(t *testing.T, results, scenario string, parked bool) (passed bool) {
 		if check.Status != "FAILURE" {
 			continue
 		}
-		if passed = false; parked && slices.Contains(beyondReach, check.ID) {
+		passed = false
+		if parked && slices.Contains(beyondReach, check.ID) {
 			t.Logf("%s: %s cannot cross between the eras", scenario, check.ID)
 		} else {
 			t.Errorf("%s: %s: %s", scenario, check.ID, check.ErrorMessage)

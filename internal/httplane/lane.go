@@ -155,7 +155,8 @@ func (l *lane) begin() bool {
 // watch reads on while a handler runs, since only a read tells that the client has gone.
 func (l *lane) watch() {
 	l.mu.Lock()
-	if l.alarmSet = false; !l.busy {
+	l.alarmSet = false
+	if !l.busy {
 		l.mu.Unlock()
 		return
 	}

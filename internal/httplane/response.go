@@ -45,7 +45,8 @@ func (r *response) Write(data []byte) (int, error) {
 }
 
 func (r *response) writeBody(data []byte) (int, error) {
-	if r.missing -= int64(len(data)); r.chunks == nil && r.missing < 0 {
+	r.missing -= int64(len(data))
+	if r.chunks == nil && r.missing < 0 {
 		return 0, http.ErrContentLength
 	}
 	return r.body.Write(data)
@@ -96,7 +97,8 @@ func (r *response) SetWriteDeadline(deadline time.Time) error {
 
 // finish ends the response, and makes ready for the next. After an error there can be none.
 func (r *response) finish() error {
-	if r.writeHead(true); r.chunks != nil {
+	r.writeHead(true)
+	if r.chunks != nil {
 		_ = r.chunks.Close()
 		_, _ = r.out.WriteString("\r\n")
 	}

@@ -39,7 +39,8 @@ func (c *Client) Try(method, path string, body io.Reader, headers ...string) (*R
 	}
 	request.Header = c.Header.Clone()
 	for i := 0; i < len(headers); i += 2 {
-		if request.Header.Del(headers[i]); headers[i+1] != "" {
+		request.Header.Del(headers[i])
+		if headers[i+1] != "" {
 			request.Header.Set(headers[i], headers[i+1])
 		}
 	}

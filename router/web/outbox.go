@@ -66,7 +66,8 @@ func (o *outbox) detach(reader chan struct{}) {
 	if o.reader != reader {
 		return
 	}
-	if o.reader, o.writing = nil, 0; !o.isStream {
+	o.reader, o.writing = nil, 0
+	if !o.isStream {
 		o.queue.Reset()
 		o.replies = nil
 	}
@@ -96,7 +97,8 @@ func (o *outbox) Send(m *wire.Message) error {
 		o.replies = append(o.replies, m.Clone())
 		o.due--
 	default:
-		if o.format = asJSON; o.isModern && m.Error != nil {
+		o.format = asJSON
+		if o.isModern && m.Error != nil {
 			o.status = modernStatus(m.Err().Code)
 		}
 		o.queue.Add(m)

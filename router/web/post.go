@@ -96,7 +96,8 @@ func (e *exchange) readBody() {
 	limit := e.server.maxBody.Load()
 	var err error = &http.MaxBytesError{Limit: limit}
 	if length := e.r.ContentLength; length <= limit {
-		if e.body.Reader = e.r.Body; length < 0 {
+		e.body.Reader = e.r.Body
+		if length < 0 {
 			e.body.Reader = http.MaxBytesReader(e.w, e.r.Body, limit)
 		}
 		err = wire.ReadFrame(&e.body, int(limit), e)
@@ -123,7 +124,8 @@ func (e *exchange) badRequest(id wire.Raw, refusal *wire.Error) {
 
 // Receive implements wire.Receiver.
 func (e *exchange) Receive(m *wire.Message) {
-	switch e.seen++; {
+	e.seen++
+	switch {
 	case e.isBatch():
 		if e.seen <= maxBatch {
 			e.batch = append(e.batch, frame{message: m.Clone()})
@@ -144,7 +146,8 @@ func (e *exchange) Receive(m *wire.Message) {
 
 // Reject implements wire.Receiver.
 func (e *exchange) Reject(bad *wire.BadFrame) {
-	if e.seen++; e.isBatch() {
+	e.seen++
+	if e.isBatch() {
 		if e.seen <= maxBatch {
 			e.batch = append(e.batch, frame{bad: bad})
 		}
