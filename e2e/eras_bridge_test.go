@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 )
@@ -115,4 +116,26 @@ func TestErrorThatAsksForAPageBecomesAQuestion(t *testing.T) {
 
 	_, c = pairing{legacyEra, mcptest.Legacy}.start(t, script{})
 	equal(t, "the error for a legacy client", c.call("alpha__work", needsPage).Error, needsPage.Error)
+}
+
+func TestParkedCallIsNeitherIdleNorTimedOut(t *testing.T) {
+	t.Parallel()
+	b, c := parking.start(t, script{}, `idle_timeout = "100ms"`, `timeout = "2s"`)
+	steps := []step{posed("1", formQuestion), {Sleep: 2500 * time.Millisecond, Note: "late"}, {Await: "answered"}}
+	round := c.call("alpha__work", steps...)
+	mcptest.Eventually(t, "both times are up", func() bool { return len(b.Notes()) > 0 })
+	last := c.retry(round, steps, mcptest.Quote(questionKeys(t, round)[0])+":"+accepted)
+	b.Await("", 1)
+	b.Open("answered")
+	works(t, last.Wait())
+}
+
+func TestCallThatNeededAnAnswerIsNotCached(t *testing.T) {
+	eachPairing(t, func(t *testing.T, p pairing) {
+		_, c := p.start(t, script{Tools: []tool{{Name: "work", ReadOnly: true}}}, `cache_ttl = "1h"`)
+		for _, answer := range []raw{accepted, `{"action":"decline"}`} {
+			_, reply := c.converse(answer, formQuestion)
+			equal(t, "the answers", works(t, reply).Answers, []raw{answer})
+		}
+	})
 }

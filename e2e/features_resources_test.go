@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -137,7 +136,7 @@ func TestBackendIsSubscribedUntilTheLastListenerLeaves(t *testing.T) {
 	equal(t, "subscribe and unsubscribe", []int{len(b.Got("resources/subscribe")), len(b.Got("resources/unsubscribe"))}, []int{1, 0})
 
 	c.Close()
-	mcptest.Eventually(t, "the subscription has had its result", func() bool {
-		return slices.ContainsFunc(c.Got(""), func(f frame) bool { return f.Result.Get("_meta", specKey+"subscriptionId") == second })
-	})
+	equal(t, "the subscription that the router ends", c.Await(cancelled, 1).Params.Get("requestId"), second)
+	replies := c.Got("")
+	equal(t, "the tag of its result", replies[len(replies)-1].Result.Get("_meta", specKey+"subscriptionId"), second)
 }

@@ -82,7 +82,7 @@ func (c *call) cacheResult(reply *wire.Message, from wire.Revision, restarted bo
 	if restarted {
 		rc.clear()
 	}
-	asked := c.bridge != nil || reply.NeedsInput()
+	asked := c.wasAsked || c.bridge != nil || reply.NeedsInput()
 	if rc.epoch != c.cacheAs.epoch || asked || reply.Error != nil || wire.IsTrue(reply.Body.Get("isError")) || reply.Size() > maxCache/4 {
 		return
 	}

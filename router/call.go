@@ -36,6 +36,8 @@ type call struct {
 	done   bool
 	pace   pace
 	bridge *bridge // nil unless a question had to cross between eras
+
+	wasAsked bool // a legacy backend has had a question for it, so its result may rest on the answer
 }
 
 // callKey is a request's id. Where ids may collide the call itself joins it, and no notification can then cancel it.

@@ -24,7 +24,7 @@ func (sl *slot) Ask(q *backends.Question, caller backends.Caller) {
 		defer s.mu.Unlock()
 		client, peer := s.client.Load(), s.peer
 		if c != nil {
-			client, peer = c.client, c.peer
+			client, peer, c.wasAsked = c.client, c.peer, true
 		}
 		switch {
 		case c != nil && c.done:

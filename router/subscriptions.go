@@ -169,13 +169,15 @@ func (s *Session) listen(c *call) {
 	}()
 }
 
-// endListeners closes each subscriptions/listen with its result.
+// endListeners closes each subscriptions/listen with its result. Where no response ends with that, it is cancelled too.
 func (s *Session) endListeners() {
 	s.mu.Lock()
 	listeners := slices.Collect(maps.Keys(s.listeners))
 	clear(s.listeners)
 	s.mu.Unlock()
 	for _, c := range listeners {
-		c.finish(&wire.Message{Meta: wire.Object{wire.Field(wire.KeySubscription, c.id)}}, wire.Legacy)
+		tag := wire.Object{wire.Field(wire.KeySubscription, c.id)}
+		c.finish(&wire.Message{Meta: slices.Clone(tag)}, wire.Legacy)
+		_ = s.peer.Send(&wire.Message{Method: wire.MethodCancelled, Body: wire.Object{wire.Field("requestId", c.id)}, Meta: tag})
 	}
 }

@@ -81,6 +81,7 @@ func connect(ctx context.Context, path string, answer func(mcp.InputRequest) mcp
 		ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			return answerAs[mcp.ElicitResult](answer(request.Params))
 		},
+		//nolint:staticcheck // sampling is deprecated, but the suite still tests it
 		CreateMessageWithToolsHandler: func(_ context.Context, request *mcp.CreateMessageWithToolsRequest) (*mcp.CreateMessageWithToolsResult, error) {
 			return answerAs[mcp.CreateMessageWithToolsResult](answer(request.Params))
 		},

@@ -82,7 +82,8 @@ func inLane(w http.ResponseWriter) bool {
 // echo answers with the request's body, in the manner that its path names.
 func echo(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	w.Header()["Own"] = append(r.Header["Own"], r.URL.RawQuery+"\r\nsplit: no")
+	w.Header()["Own"] = r.Header["Own"]
+	w.Header().Add("Own", r.URL.RawQuery+"\r\nsplit: no")
 	switch r.URL.Path {
 	case "/empty":
 		w.WriteHeader(http.StatusNoContent)
