@@ -1,0 +1,2 @@
+// Package buildinfo says which release of the program is running.
+package buildinfo

@@ -1,0 +1,2 @@
+// Package oauthtest is a strict OAuth authorization server for tests, with a user who always consents.
+package oauthtest

@@ -1,0 +1,2 @@
+// Package secret tells which values are credentials, and hides them in text.
+package secret

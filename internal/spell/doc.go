@@ -1,0 +1,2 @@
+// Package spell finds the word that someone meant.
+package spell
