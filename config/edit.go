@@ -2,17 +2,15 @@ package config
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/gofrs/flock"
 
 	socraticshell "github.com/socratic-shell/socratic-shell"
 	"github.com/socratic-shell/socratic-shell/internal/home"
@@ -27,14 +25,11 @@ func Edit(source Source, change func(*Editor) error) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(source.Home, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(source.Home, "config.lock"))
-	if err := lock.Lock(); err != nil {
+	unlock, err := home.Lock(context.Background(), filepath.Join(source.Home, "config.lock"))
+	if err != nil {
 		return fmt.Errorf("locking the config: %w", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	before, after, err := Preview(source, change)
 	if err != nil || bytes.Equal(before, after) {
 		return err

@@ -7,16 +7,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/mcphttp"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
@@ -126,16 +124,13 @@ func (a *Account) read(known key) (s state, err error) {
 
 // locked runs work while no other process can change the record.
 func (a *Account) locked(ctx context.Context, work func() error) error {
-	if err := os.MkdirAll(filepath.Dir(a.path), 0o700); err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
-	lock := flock.New(strings.TrimSuffix(a.path, ".json") + ".lock")
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return fmt.Errorf("waiting for another process to finish with the login: %w", err)
+	unlock, err := home.Lock(ctx, strings.TrimSuffix(a.path, ".json")+".lock")
+	if err != nil {
+		return fmt.Errorf("locking the login against other processes: %w", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	return work()
 }
 

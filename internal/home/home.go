@@ -1,4 +1,3 @@
-// Package home names the folder that holds all that the program stores, and the project that a directory belongs to.
 package home
 
 import (

@@ -1,6 +1,7 @@
 package httpguard
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/textfile"
@@ -45,14 +44,11 @@ func readToken(path string) (string, error) {
 
 // makeToken stores a new token, unless another process that started at the same time has.
 func makeToken(path string) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := home.Lock(context.Background(), path+".lock")
+	if err != nil {
 		return "", err
 	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
+	defer unlock()
 	if token, err := readToken(path); token != "" || err != nil {
 		return token, err
 	}

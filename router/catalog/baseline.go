@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/home"
@@ -127,9 +126,8 @@ func (f BaselineFile) Approve(changes []Change) error {
 
 // change returns the edited baseline even when it cannot be saved.
 func (f BaselineFile) change(edit func(b *Baseline, first bool)) (*Baseline, error) {
-	lock := flock.New(f.Path + ".lock")
-	err := errors.Join(os.MkdirAll(filepath.Dir(f.Path), 0o700), lock.Lock())
-	defer lock.Close()
+	unlock, err := home.Lock(context.Background(), f.Path+".lock")
+	defer unlock()
 
 	old := f.Load()
 	b := &Baseline{Format: baselineFormat, Approved: map[string]wire.Raw{}, Changed: map[string]wire.Raw{}}

@@ -1,4 +1,3 @@
-// Package bundledtest talks to a bundled server as an AI tool would, in memory.
 package bundledtest
 
 import (

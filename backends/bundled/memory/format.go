@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
 // The reasons for which a store is refused. Nothing is written to such a file.
@@ -51,14 +49,11 @@ func checkPages(ctx context.Context, tx *sql.Tx) error {
 
 // create makes an empty store at path, unless another process is quicker. The file appears whole or not at all.
 func create(ctx context.Context, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := home.Lock(ctx, path+".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
