@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/socratic-shell/socratic-shell/bot/model"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
 
 // maxParallel is how many of a round's calls run at once.
@@ -62,7 +63,7 @@ func (t *turn) resolve(ctx context.Context, request model.Call, freeText bool) c
 		return c
 	}
 	name := request.Name
-	if name == callName || name == callReadOnlyName {
+	if name == catalog.AnyCaller || name == catalog.ReadOnlyCaller {
 		var inner innerCall
 		if json.Unmarshal(c.arguments, &inner) != nil || inner.Name == "" {
 			return call{err: fmt.Errorf(`%s takes {"name": TOOL, "arguments": {…}}`, name)}
@@ -77,8 +78,8 @@ func (t *turn) resolve(ctx context.Context, request model.Call, freeText bool) c
 	}
 	switch c.err = t.permit(c.tool); {
 	case c.err != nil:
-	case request.Name == callReadOnlyName && !c.tool.readOnly:
-		c.err = fmt.Errorf("%s is not read-only; call it with %s", name, callName)
+	case request.Name == catalog.ReadOnlyCaller && !c.tool.readOnly:
+		c.err = fmt.Errorf("%s is not read-only; call it with %s", name, catalog.AnyCaller)
 	case freeText || c.tool.run != nil:
 		c.err = c.tool.check(c.arguments)
 	}

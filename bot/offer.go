@@ -13,14 +13,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
 
-// The tools of search mode have the router's names for them, but the bot serves them: permissions and approval are the inner tool's.
-const (
-	searchName       = catalog.OwnPrefix + "search_tools"
-	callName         = catalog.OwnPrefix + "call_tool"
-	callReadOnlyName = catalog.OwnPrefix + "call_read_only_tool"
-
-	maxFound = 20
-)
+const maxFound = 20
 
 type innerCall struct {
 	Name      string          `json:"name"`
@@ -33,15 +26,16 @@ type searchArguments struct {
 }
 
 func searchTool() *tool {
-	return ownTool(searchName, "Find more tools: there are too many to list. Call one that it finds with "+callReadOnlyName+" or "+callName+".", (*turn).search)
+	return ownTool(catalog.SearchTool, "Find more tools: there are too many to list. Call one that it finds with "+catalog.ReadOnlyCaller+" or "+catalog.AnyCaller+".", (*turn).search)
 }
 
+// searchModeTools have the router's names, but the bot serves them: permissions and approval are the inner tool's.
 func searchModeTools() []model.Tool {
 	schema := json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}`)
 	return []model.Tool{
 		searchTool().Tool,
-		{Name: callReadOnlyName, Description: "Call a read-only tool that a search found.", Schema: schema},
-		{Name: callName, Description: "Call any tool that a search found.", Schema: schema},
+		{Name: catalog.ReadOnlyCaller, Description: "Call a read-only tool that a search found.", Schema: schema},
+		{Name: catalog.AnyCaller, Description: "Call any tool that a search found.", Schema: schema},
 	}
 }
 
@@ -85,7 +79,7 @@ func named(tools []*tool, name string) *tool {
 }
 
 func (t *turn) findOwn(name string) *tool {
-	if name == searchName {
+	if name == catalog.SearchTool {
 		return searchTool()
 	}
 	return named(t.own, name)

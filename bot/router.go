@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/router/catalog"
 	"github.com/socratic-shell/socratic-shell/router/search"
 )
 
@@ -150,7 +151,7 @@ func (r *router) fetch(changes int64) (*toolList, error) {
 			switch {
 			case err != nil:
 				return err
-			case listed.Name == searchName || listed.Name == callName || listed.Name == callReadOnlyName:
+			case listed.Name == catalog.SearchTool || listed.Name == catalog.AnyCaller || listed.Name == catalog.ReadOnlyCaller:
 				c.partial = true
 			default:
 				c.tools = append(c.tools, routerTool(listed))
@@ -185,7 +186,7 @@ func (r *router) search(ctx context.Context, query string) (found []*tool, err e
 		return found, nil
 	}
 	var result struct{ Tools []*mcp.Tool }
-	answer, err := r.send(ctx, searchName, searchArguments{query, maxSearched})
+	answer, err := r.send(ctx, catalog.SearchTool, searchArguments{query, maxSearched})
 	if err == nil {
 		err = convert(answer.StructuredContent, &result)
 	}

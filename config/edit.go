@@ -225,9 +225,6 @@ func (e *Editor) SetProfile(name string, profile ProfileEntry) error {
 	return e.set(profile, e.path("profiles", name))
 }
 
-// RemoveProfile removes a profile, if there is one of that name.
-func (e *Editor) RemoveProfile(name string) error { return e.set(nil, e.path("profiles", name)) }
-
 func (e *Editor) set(value any, path []string) error {
 	if value == nil {
 		return e.update(tomledit.Delete(e.text, path...))

@@ -53,8 +53,8 @@ func (s *Session) introduce(c *call, members ...wire.Member) {
 // ownInstructions tells the model how tools are named or found, and which backends the user has to mend.
 func (s *Session) ownInstructions(v *view) string {
 	text := "This server joins several MCP servers, called backends. The tool NAME of backend B is listed as B__NAME."
-	if v.Tool(searchToolName) != nil {
-		text += " Most tools are not listed: find them with " + searchToolName + "."
+	if v.Tool(catalog.SearchTool) != nil {
+		text += " Most tools are not listed: find them with " + catalog.SearchTool + "."
 	}
 	var down []string
 	s.router.mu.Lock()

@@ -9,13 +9,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
 
-// In search mode these tools stand for the backends'. There are two callers because a client approves by name:
-// letting one run unasked must not let through a tool that changes things.
 const (
-	searchToolName   = catalog.OwnPrefix + "search_tools"
-	callReadOnlyName = catalog.OwnPrefix + "call_read_only_tool"
-	callAnyName      = catalog.OwnPrefix + "call_tool"
-
 	defaultFound = 5
 	maxFound     = 50
 )
@@ -27,33 +21,33 @@ func searchTools() []catalog.Item {
 		`"arguments":{"type":"object","additionalProperties":true,"description":"What the tool's inputSchema asks for."}` +
 		`},"required":["name"]}`
 	return []catalog.Item{
-		{Key: searchToolName, ReadOnly: true, Rest: wire.Raw(`{` +
+		{Key: catalog.SearchTool, ReadOnly: true, Rest: wire.Raw(`{` +
 			`"description":"Finds tools for a task among the many that are not listed. Search before you conclude that something cannot be done. ` +
 			`Each tool comes with its inputSchema, and with the caller to run it by.",` +
 			`"inputSchema":{"type":"object","properties":{` +
 			`"query":{"type":"string","description":"The task in a few words, such as: create a GitHub issue."},` +
 			`"limit":{"type":"integer","minimum":1,"maximum":50,"description":"How many tools to return; 5 by default."}` +
 			`},"required":["query"]},"annotations":{"readOnlyHint":true,"openWorldHint":false}}`)},
-		{Key: callReadOnlyName, ReadOnly: true, Rest: wire.Raw(`{` +
-			`"description":"Runs a read-only tool that ` + searchToolName + ` found. It refuses any other.",` +
+		{Key: catalog.ReadOnlyCaller, ReadOnly: true, Rest: wire.Raw(`{` +
+			`"description":"Runs a read-only tool that ` + catalog.SearchTool + ` found. It refuses any other.",` +
 			callSchema + `,"annotations":{"readOnlyHint":true}}`)},
-		{Key: callAnyName, Rest: wire.Raw(`{` +
-			`"description":"Runs a tool that ` + searchToolName + ` found and that may change things.",` +
+		{Key: catalog.AnyCaller, Rest: wire.Raw(`{` +
+			`"description":"Runs a tool that ` + catalog.SearchTool + ` found and that may change things.",` +
 			callSchema + `,"annotations":{"readOnlyHint":false,"destructiveHint":true}}`)},
 	}
 }
 
 func notReadOnly(name string) error {
-	return fmt.Errorf("%s was not called: it is not marked read-only, so it must be run by %s", name, callAnyName)
+	return fmt.Errorf("%s was not called: it is not marked read-only, so it must be run by %s", name, catalog.AnyCaller)
 }
 
 func (s *Session) runOwnTool(c *call, name string) {
 	arguments := c.request().Body.Get("arguments")
 	switch name {
-	case searchToolName:
+	case catalog.SearchTool:
 		c.after(s.prepare(catalog.ToolsHalf), func() { s.search(c, wire.ParseObject(arguments)) })
-	case callReadOnlyName, callAnyName:
-		s.callFound(c, wire.ParseObject(arguments), name == callReadOnlyName)
+	case catalog.ReadOnlyCaller, catalog.AnyCaller:
+		s.callFound(c, wire.ParseObject(arguments), name == catalog.ReadOnlyCaller)
 	case readResultName:
 		c.aside(func() { // it reads a file, which the client's other calls do not wait for
 			if text, err := s.readResult(arguments); err != nil {
@@ -81,9 +75,9 @@ func (s *Session) search(c *call, arguments wire.Object) {
 				short.Set(name, value)
 			}
 		}
-		caller := callAnyName
+		caller := catalog.AnyCaller
 		if tool.ReadOnly {
-			caller = callReadOnlyName
+			caller = catalog.ReadOnlyCaller
 		}
 		short.Set("callWith", wire.Quote(caller))
 		found = append(found, short.Raw())
@@ -107,7 +101,7 @@ func (s *Session) callFound(c *call, outer wire.Object, readOnly bool) {
 		arguments = wire.Raw("{}")
 	}
 	if name == "" || c.viaCaller || arguments.Kind() != '{' {
-		c.Fail(fmt.Errorf("give the name of a tool that %s found, and its arguments as an object", searchToolName))
+		c.Fail(fmt.Errorf("give the name of a tool that %s found, and its arguments as an object", catalog.SearchTool))
 		return
 	}
 	c.viaCaller, c.readOnly = true, readOnly

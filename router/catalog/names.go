@@ -16,6 +16,14 @@ const (
 	OwnPrefix = "socratic_shell_"
 )
 
+// In search mode these tools stand for the backends'. There are two callers because a client approves by name:
+// letting one run unasked must not let through a tool that changes things.
+const (
+	SearchTool     = OwnPrefix + "search_tools"
+	ReadOnlyCaller = OwnPrefix + "call_read_only_tool"
+	AnyCaller      = OwnPrefix + "call_tool"
+)
+
 // Name returns what a backend's tool or prompt is listed as, unless another has the same name.
 func Name(prefix, own string) string { return fit(join(prefix, own)) }
 
