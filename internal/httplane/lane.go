@@ -82,7 +82,8 @@ func (l *lane) run() (unread []byte, leaves bool) {
 		}
 		l.source.Reset(l.held[head:end])
 		request.Body, request.RemoteAddr = io.NopCloser(&l.source), l.remote
-		if !l.answer(request.WithContext(l.ctx)) {
+		*request = *request.WithContext(l.ctx) // in place, the copy needs no allocation
+		if !l.answer(request) {
 			break
 		}
 		l.drop(end)

@@ -14,6 +14,9 @@ type Queue struct {
 	size  int // of parts
 }
 
+// firstRoom holds a small message, so that a queue that is used once need not grow.
+const firstRoom = 256
+
 // Len returns the number of bytes in the queue.
 func (q *Queue) Len() int { return q.size + len(q.tail) }
 
@@ -22,6 +25,9 @@ func (q *Queue) AddText(text string) { q.tail = append(q.tail, text...) }
 
 // Add appends m as JSON that holds no line end.
 func (q *Queue) Add(m *Message) {
+	if q.tail == nil {
+		q.tail = make([]byte, 0, firstRoom)
+	}
 	parts := len(q.parts)
 	q.AddText(`{"jsonrpc":"2.0"`)
 	if m.ID != nil {
