@@ -86,7 +86,7 @@ func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Lis
 	if err != nil {
 		return nil, err
 	}
-	spec := process.Spec{Path: path, Args: b.def.Args, Dir: b.def.Dir, Detach: b.def.Detach, Stderr: b.log}
+	spec := process.Spec{Path: path, Args: b.def.Args, Dir: b.def.Dir, Detach: b.def.Detach, Stderr: b.log, Polled: b.host.Polled}
 	b.update(func() { spec.Env = b.environ })
 	b.log.begin()
 	p, err := process.Start(spec)

@@ -19,6 +19,8 @@ type Host struct {
 	Builtin func() io.ReadWriteCloser // connects to config.Builtin
 	// ApprovalFile returns where a pinned backend's approved tools are, for the broker.
 	ApprovalFile func(*config.Backend) string
+	// Polled is process.Spec.Polled, for a router whose clients are on sockets.
+	Polled bool
 
 	mu     sync.Mutex
 	limits config.Router

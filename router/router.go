@@ -55,7 +55,7 @@ type Router struct {
 // New returns a router. It starts nothing.
 func New(cfg *config.Config, options Options) *Router {
 	r := &Router{
-		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin},
+		options: options, host: &backends.Host{Home: cfg.Home, Builtin: options.Builtin, Polled: options.ManyClients},
 		sweep: rate.Sometimes{Interval: time.Hour}, sessions: map[*Session]bool{}, reported: map[string]bool{},
 	}
 	r.host.ApprovalFile = r.approvalFile

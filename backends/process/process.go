@@ -26,11 +26,15 @@ type Spec struct {
 	Dir    string    // empty means this program's
 	Detach bool      // what the child starts may stay when the child ends
 	Stderr io.Writer // may be nil; its errors are ignored, so the pipe is always drained
+
+	// Polled makes a read of Stdout wait in the runtime's poller, on Unix. That suits a program that waits there for
+	// its sockets anyway. One that has only pipes gets each reply sooner from a thread that blocks.
+	Polled bool
 }
 
 // Process is a child and its descendants.
 type Process struct {
-	// Stdin and Stdout are our ends of plain pipes, in blocking mode. Stop closes Stdin; the caller closes Stdout.
+	// Stdin and Stdout are our ends of plain pipes. Stop closes Stdin; the caller closes Stdout.
 	Stdin, Stdout *os.File
 
 	tree    tree
@@ -59,7 +63,7 @@ func Start(spec Spec) (*Process, error) {
 		exited:  make(chan struct{}),
 		gone:    make(chan struct{}),
 	}
-	stderr, err := p.start(cmd, spec.Detach)
+	stderr, err := p.start(cmd, spec)
 	if err != nil {
 		return nil, err
 	}

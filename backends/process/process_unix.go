@@ -17,14 +17,14 @@ import (
 type tree struct{ keeper *exec.Cmd }
 
 // start runs a keeper, which runs cmd, and returns the child's stderr.
-func (p *Process) start(cmd *exec.Cmd, detach bool) (*os.File, error) {
+func (p *Process) start(cmd *exec.Cmd, spec Spec) (*os.File, error) {
 	self, err := buildinfo.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("find this program, to run it as a keeper: %w", err)
 	}
 	var pipes pipeSet
 	childIn, stdin := pipes.open(blocking, blocking)
-	stdout, childOut := pipes.open(blocking, blocking)
+	stdout, childOut := pipes.open(spec.Polled, blocking)
 	stderr, childErr := pipes.open(polled, blocking)
 	keeperOrders, orders := pipes.open(polled, polled)
 	reports, keeperReports := pipes.open(polled, blocking)
@@ -45,8 +45,8 @@ func (p *Process) start(cmd *exec.Cmd, detach bool) (*os.File, error) {
 	}
 	closeAll(keeperOrders, keeperReports, childIn, childOut, childErr)
 	p.Stdin, p.Stdout, p.tree = stdin, stdout, tree{keeper}
-	go p.direct(orders, order{path: cmd.Path, dir: cmd.Dir, argv: cmd.Args, env: cmd.Environ(), detach: detach})
-	go p.follow(reports, detach)
+	go p.direct(orders, order{path: cmd.Path, dir: cmd.Dir, argv: cmd.Args, env: cmd.Environ(), detach: spec.Detach})
+	go p.follow(reports, spec.Detach)
 	return stderr, nil
 }
 

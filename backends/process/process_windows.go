@@ -18,7 +18,7 @@ func KeepIfAsked() {}
 type tree struct{ job *job }
 
 // start runs cmd inside a new job, and returns its stderr.
-func (p *Process) start(cmd *exec.Cmd, detach bool) (*os.File, error) {
+func (p *Process) start(cmd *exec.Cmd, spec Spec) (*os.File, error) {
 	// Suspended, so that it starts nothing before it is in the job; in its own group, so that Ctrl-C passes it by.
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
@@ -33,7 +33,7 @@ func (p *Process) start(cmd *exec.Cmd, detach bool) (*os.File, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
 	err := errors.Join(errIn, errOut, errErr)
 	if err == nil {
-		p.tree.job, err = startInJob(cmd, detach)
+		p.tree.job, err = startInJob(cmd, spec.Detach)
 	}
 	if err != nil {
 		closeAll(stdin, stdout, stderr)
