@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/router/control"
 )
@@ -13,7 +15,7 @@ func restartCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restart NAME",
 		Short: "Restart a backend in every running session",
-		Long:  "Replace a backend's process and clear its failures. Its open calls fail.\nWith --config, only the sessions of that config are touched.",
+		Long:  "Replace a backend's process and clear its failures. Its open calls fail, unless they are safe to repeat.\nWith --config, only the sessions of that config are touched.",
 		Args:  cobra.ExactArgs(1),
 	}
 	source := configFlag(cmd)
@@ -37,6 +39,8 @@ func restartCommand() *cobra.Command {
 				return err
 			} else if !def.Enabled {
 				return fmt.Errorf("backend %q is switched off by its entry", def.Name)
+			} else if def.Err != nil && !errors.Is(def.Err, config.ErrKeyringSkipped) {
+				return def.Err
 			}
 		}
 		for _, missed := range done.Missed {

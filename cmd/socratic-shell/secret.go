@@ -16,7 +16,8 @@ import (
 )
 
 func secretCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "secret", Short: "Keep the values of ${secret:NAME} in the OS keyring"}
+	cmd := &cobra.Command{Use: "secret", Short: "Keep the values of ${secret:NAME} in the OS keyring", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // else `secret delete NAME` would seem to succeed
 	cmd.AddCommand(&cobra.Command{
 		Use:   "set NAME",
 		Short: "Store a secret, typed at a prompt or piped in",

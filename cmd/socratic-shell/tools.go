@@ -56,7 +56,7 @@ func printTools(out io.Writer, tools []*catalog.Entry) error {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, tool := range tools {
-		first, _, _ := strings.Cut(strings.TrimSpace(wire.Unquote(wire.Path(tool.Rest, "description"))), "\n")
+		first, _, _ := strings.Cut(strings.TrimSpace(tool.MaskedDescription()), "\n")
 		summary := []rune(strings.Join(strings.FieldsFunc(first, func(r rune) bool { return !unicode.IsPrint(r) }), " "))
 		if len(summary) > width {
 			summary = append(summary[:width-1], '…')

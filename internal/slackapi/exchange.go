@@ -17,6 +17,8 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 	"github.com/slack-go/slack"
+
+	"github.com/socratic-shell/socratic-shell/internal/secret"
 )
 
 const (
@@ -149,11 +151,11 @@ func (c *Client) attempt(original *http.Request) ([]byte, *Error) {
 	if err != nil {
 		return nil, &Error{Code: noAnswer, cause: err, passing: true, MaybeDone: true}
 	}
-	return body, judge(response, body)
+	return body, c.judge(response, body)
 }
 
 // judge returns what is wrong with a reply, if anything.
-func judge(response *http.Response, body []byte) *Error {
+func (c *Client) judge(response *http.Response, body []byte) *Error {
 	var reply struct {
 		OK       bool                   `json:"ok"`
 		Error    string                 `json:"error"`
@@ -161,6 +163,9 @@ func judge(response *http.Response, body []byte) *Error {
 		Metadata slack.ResponseMetadata `json:"response_metadata"`
 	}
 	_ = Decode(body, &reply) // what is not JSON is not ok
+	// A gateway may quote the request that it refuses.
+	mask := secret.List{c.options.Token, c.options.Cookie}.Mask
+	reply.Error = mask(reply.Error)
 	switch status := response.StatusCode; {
 	case status == http.StatusTooManyRequests, reply.Error == RateLimited, reply.Error == "rate_limited":
 		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
@@ -174,7 +179,7 @@ func judge(response *http.Response, body []byte) *Error {
 	}
 	failure := &Error{Code: reply.Error, Needed: reply.Needed}
 	if details := reply.Metadata.Messages; len(details) > 0 {
-		failure.cause = errors.New(strings.Join(details, "; "))
+		failure.cause = errors.New(mask(strings.Join(details, "; ")))
 	}
 	switch reply.Error {
 	case "fatal_error", "internal_error", "service_unavailable", "request_timeout":

@@ -27,15 +27,22 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 	defer file.Close()
 	var raw bytes.Buffer
 	if info, err := file.Stat(); err == nil {
-		raw.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+		if info.Size() > limit {
+			return nil, tooLarge(path, limit)
+		}
+		raw.Grow(int(info.Size()) + bytes.MinRead)
 	}
 	if _, err := raw.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
 	}
-	if int64(raw.Len()) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %s; check that it is the right file", path, humanize.IBytes(uint64(limit)))
+	if int64(raw.Len()) > limit { // a pipe does not tell its size
+		return nil, tooLarge(path, limit)
 	}
 	return raw.Bytes(), nil
+}
+
+func tooLarge(path string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %s; check that it is the right file", path, humanize.IBytes(uint64(limit)))
 }
 
 // Decode returns raw as UTF-8 with no byte order mark, its lines ending in LF. It may return raw itself.

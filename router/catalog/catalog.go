@@ -60,6 +60,15 @@ type Entry struct {
 // Definition returns the entry as it is listed.
 func (e *Entry) Definition() wire.Raw { return appendItem(nil, "name", e.Name, e.Rest) }
 
+// MaskedDescription returns the description for the screen, without any secret that its backend has put there.
+func (e *Entry) MaskedDescription() string {
+	text := wire.Unquote(wire.Path(e.Rest, "description"))
+	if e.Source == nil {
+		return text
+	}
+	return e.Source.Def.Mask(text)
+}
+
 // Tokens estimates how much of a model's context a tool takes. Models are not shown its icons, hints or output schema.
 func (e *Entry) Tokens() int {
 	const bytesPerToken = 4

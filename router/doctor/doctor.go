@@ -169,7 +169,9 @@ func (e *Exam) checkSessions(report *control.Report) {
 		}
 	}
 	for _, b := range report.Backends {
-		if b.Error != "" {
+		if b.State == router.Disabled { // a restart would not help
+			e.say(finding{advice, b.Name + " is disabled in a session: " + b.Error, "if it works above, that AI tool has another PATH or lacks a variable; start it from this shell"})
+		} else if b.Error != "" {
 			e.say(finding{advice, b.Name + " is failing in a session: " + b.Error, "once it works above, " + e.runOn("restart", b.Name)})
 		}
 	}

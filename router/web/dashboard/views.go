@@ -91,9 +91,8 @@ func (s *Server) tools(*http.Request) ([]toolRow, error) {
 	rows := []toolRow{}
 	for _, tool := range s.session.Known().Tools() {
 		if tool.Source != nil {
-			def := tool.Source.Def
-			summary := inert.Line(fmt.Sprintf("%.200s", def.Mask(wire.Unquote(wire.Path(tool.Rest, "description")))))
-			rows = append(rows, toolRow{tool.Name, def.Name, summary, tool.Tokens(), tool.ReadOnly, calls[tool.Name]})
+			summary := inert.Line(fmt.Sprintf("%.200s", tool.MaskedDescription()))
+			rows = append(rows, toolRow{tool.Name, tool.Source.Def.Name, summary, tool.Tokens(), tool.ReadOnly, calls[tool.Name]})
 		}
 	}
 	return rows, nil
@@ -109,8 +108,7 @@ func (s *Server) tool(r *http.Request) (toolDetail, error) {
 	if tool == nil || tool.Source == nil {
 		return toolDetail{}, fmt.Errorf("the tool %q is no longer listed", r.FormValue("name"))
 	}
-	mask, definition := tool.Source.Def.Mask, wire.ParseObject(tool.Rest)
-	return toolDetail{inert.Text(mask(definition.Text("description"))), mask(string(definition.Get("inputSchema")))}, nil
+	return toolDetail{inert.Text(tool.MaskedDescription()), tool.Source.Def.Mask(string(wire.Path(tool.Rest, "inputSchema")))}, nil
 }
 
 func (s *Server) log(r *http.Request) (string, error) {
