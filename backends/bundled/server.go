@@ -40,13 +40,6 @@ func AddTool[In any, Out fmt.Stringer](server *mcp.Server, tool *mcp.Tool, handl
 	})
 }
 
-// Text is the result of a tool that answers in prose alone.
-type Text struct {
-	Text string `json:"text"`
-}
-
-func (t Text) String() string { return t.Text }
-
 // ServeStdio serves one client on stdin and stdout. The client hanging up and ctx ending are both a clean end.
 // It does not wait for calls in flight once ctx ends, since AI tools follow their signal with SIGKILL in half a second.
 func ServeStdio(ctx context.Context, server *mcp.Server) error {

@@ -13,7 +13,7 @@ import (
 
 func TestPanicFailsOnlyItsOwnCall(t *testing.T) {
 	server := bundled.NewServer("test", "")
-	bundled.AddTool(server, &mcp.Tool{Name: "fall"}, func(context.Context, struct{}) (bundled.Text, error) { panic("a bug") })
+	bundled.AddTool(server, &mcp.Tool{Name: "fall"}, func(context.Context, struct{}) (*strings.Builder, error) { panic("a bug") })
 	client := bundledtest.Connect(t, server)
 	for range 2 {
 		if text := client.Fail("fall", struct{}{}); !strings.Contains(text, "a fault of its own") {

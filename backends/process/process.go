@@ -46,7 +46,7 @@ type Process struct {
 	stopped chan struct{}
 	drained chan struct{}
 	exited  chan struct{}
-	gone    chan struct{}
+	gone    chan struct{} // closed, after exited, when the whole tree has ended
 }
 
 // Start runs a child. It may return before the child is running; a failure then shows in Exited and Err.
@@ -80,9 +80,6 @@ func (p *Process) Pid() int {
 // Exited is closed when the child itself has ended, and what it wrote on stderr has been passed on.
 // Its descendants are then ended too, unless it was detached.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
-
-// Gone is closed, after Exited, when the whole tree has ended.
-func (p *Process) Gone() <-chan struct{} { return p.gone }
 
 // Err says how the child ended, even with status 0, or why it could not start. It is nil until Exited is closed.
 func (p *Process) Err() error {

@@ -13,7 +13,7 @@ func start(t *testing.T, spec Spec) *Process {
 	}
 	t.Cleanup(func() {
 		p.Stop()
-		await(t, p.Gone())
+		await(t, p.gone)
 		p.Stdout.Close()
 	})
 	return p

@@ -83,7 +83,7 @@ func TestExitIsSeenThoughAChildHoldsThePipes(t *testing.T) {
 	p := start(t, shell(`trap "" TERM; sleep 60 & echo $!`))
 	child := readPid(t, p)
 	await(t, p.Exited())
-	await(t, p.Gone())
+	await(t, p.gone)
 	if alive(child) {
 		t.Error("the child was left running")
 	}
@@ -108,7 +108,7 @@ func TestStopEscalates(t *testing.T) {
 			p := start(t, shell(c.script))
 			pid, began := readPid(t, p), time.Now()
 			p.Stop()
-			await(t, p.Gone())
+			await(t, p.gone)
 			if took := time.Since(began); p.Err().Error() != c.want || took < c.notBefore || alive(pid) {
 				t.Errorf("%v after %v, alive: %v; want %s", p.Err(), took, alive(pid), c.want)
 			}
@@ -121,7 +121,7 @@ func TestTerminateLeavesNoTimeBeforeSIGTERM(t *testing.T) {
 	p := start(t, shell(`echo $$; cat; sleep 0.9`))
 	readPid(t, p)
 	p.Terminate()
-	if await(t, p.Gone()); p.Err().Error() != "killed by SIGTERM" {
+	if await(t, p.gone); p.Err().Error() != "killed by SIGTERM" {
 		t.Errorf("it ended with %v", p.Err())
 	}
 }
@@ -133,7 +133,7 @@ func TestDetachLetsChildrenStay(t *testing.T) {
 	p := start(t, spec)
 	child := readPid(t, p)
 	p.Stop()
-	await(t, p.Gone())
+	await(t, p.gone)
 	if err := syscall.Kill(child, syscall.SIGKILL); err != nil || alive(p.Pid()) {
 		t.Errorf("its child: %v; itself alive: %v", err, alive(p.Pid()))
 	}
@@ -146,7 +146,7 @@ func TestKilledKeeperTakesTheChildAlong(t *testing.T) {
 	if err := syscall.Kill(readPid(t, p), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	await(t, p.Gone())
+	await(t, p.gone)
 	if _, err := bufio.NewReader(p.Stdout).ReadByte(); !errors.Is(err, io.EOF) || !strings.Contains(p.Err().Error(), "keeper") {
 		t.Errorf("stdout: %v; Err: %v", err, p.Err())
 	}

@@ -67,7 +67,7 @@ func TestStopEndsGrandchildrenUnlessDetached(t *testing.T) {
 			t.Errorf("Memory: %d, %v", size, err)
 		}
 		p.Stop()
-		await(t, p.Gone())
+		await(t, p.gone)
 		if ended := endsWithin(grandchild, time.Second); ended == detach || p.Err().Error() != "exit status 0" {
 			t.Errorf("detach %v: %v, and its child ended: %v", detach, p.Err(), ended)
 		}

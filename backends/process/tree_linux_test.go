@@ -19,7 +19,7 @@ func TestOrphanInItsOwnSessionEndsToo(t *testing.T) {
 		t.Errorf("a scan finds %v under the keeper, without %d", scanned, p.Pid())
 	}
 	p.Stop()
-	await(t, p.Gone())
+	await(t, p.gone)
 	if alive(orphan) {
 		t.Error("the orphan was left running")
 	}

@@ -2,7 +2,6 @@ package httpguard
 
 import (
 	"bytes"
-	"context"
 	"crypto/subtle"
 	"fmt"
 	"io"
@@ -141,15 +140,14 @@ func (g *Guard) Match(token string) (name string, ok bool) {
 	return name, ok
 }
 
-// Wrap lets through to next only what passes Check, and without its Authorization header. [Caller] names the token.
+// Wrap lets through to next only what passes Check, and without its Authorization header.
 func (g *Guard) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, refusal := g.Check(r.Host, strings.Join(r.Header["Origin"], ","), r.Header.Get("Authorization"), r.ContentLength)
+		_, refusal := g.Check(r.Host, strings.Join(r.Header["Origin"], ","), r.Header.Get("Authorization"), r.ContentLength)
 		if refusal != nil {
 			refusal.ServeHTTP(w, r)
 			return
 		}
-		r = r.WithContext(context.WithValue(r.Context(), callerKey{}, name))
 		r.Header.Del("Authorization")
 		if r.ContentLength < 0 && g.maxBody > 0 { // read here, so that the answer is 413 whatever next makes of a failed read
 			body, err := io.ReadAll(io.LimitReader(r.Body, g.maxBody+1))
@@ -165,14 +163,6 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-type callerKey struct{}
-
-// Caller returns the name of the token with which a request passed [Guard.Wrap].
-func Caller(r *http.Request) string {
-	name, _ := r.Context().Value(callerKey{}).(string)
-	return name
 }
 
 func (r *Refusal) ServeHTTP(w http.ResponseWriter, _ *http.Request) {

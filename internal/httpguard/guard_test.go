@@ -83,7 +83,7 @@ func TestWrap(t *testing.T) {
 	var passed []string
 	handler := g.Wrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		passed = append(passed, Caller(r)+":"+string(body)+r.Header.Get("Authorization"))
+		passed = append(passed, string(body)+r.Header.Get("Authorization"))
 	}))
 	send := func(token, body string, want int) {
 		t.Helper()
@@ -100,7 +100,7 @@ func TestWrap(t *testing.T) {
 	g.SetTokens(map[string]string{"team": "new"})
 	send("other", "late", 401)
 	send("new", "again", 200)
-	if got := strings.Join(passed, " "); got != "team:hello team:again" {
+	if got := strings.Join(passed, " "); got != "hello again" {
 		t.Errorf("passed: %s", got)
 	}
 }
