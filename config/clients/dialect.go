@@ -57,7 +57,7 @@ func (s *server) translateOne(found string, first bool) string {
 		}
 		return found
 	}
-	if s.dialect.literal && found[0] == '$' {
+	if s.dialect == literalDialect || s.dialect.literal && found[0] == '$' { // opencode has {env:X} instead
 		return config.Literal(found)
 	}
 	inside := strings.Trim(found, "${}")
