@@ -55,7 +55,7 @@ func ParsePermalink(text string) (Permalink, bool) {
 		return Permalink{}, false
 	}
 	parts := strings.Split(strings.Trim(address.Path, "/"), "/")
-	if len(parts) != 3 || parts[0] != "archives" {
+	if len(parts) != 3 || parts[0] != "archives" || url.PathEscape(parts[1]) != parts[1] {
 		return Permalink{}, false
 	}
 	ts, err := ParseTS(parts[2])
