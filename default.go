@@ -1,4 +1,3 @@
-// Package socraticshell holds the default config, so that the file at the top of the repository is the one in the program.
 package socraticshell
 
 import _ "embed"

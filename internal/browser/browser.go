@@ -1,4 +1,3 @@
-// Package browser shows a web page in the user's browser.
 package browser
 
 import (

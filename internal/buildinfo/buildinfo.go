@@ -1,4 +1,3 @@
-// Package buildinfo says which release of the program is running.
 package buildinfo
 
 import (

@@ -1,4 +1,3 @@
-// Package oauthtest is a strict OAuth authorization server for tests, with a user who always consents.
 package oauthtest
 
 import (

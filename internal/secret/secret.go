@@ -1,4 +1,3 @@
-// Package secret tells which values are credentials, and hides them in text.
 package secret
 
 import (

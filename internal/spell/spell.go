@@ -1,4 +1,3 @@
-// Package spell finds the word that someone meant.
 package spell
 
 import (
