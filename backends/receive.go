@@ -94,6 +94,8 @@ func (r *run) notice(m *wire.Message) {
 			r.tell(wire.Result(m.ID.Clone()))
 		case m.IsRequest():
 			b.ask(r, m)
+		case m.Method == wire.MethodCancelled && r.revision.IsModern(): // it has nothing else to cancel
+			b.listenAgain(r, wire.ParseNumber(m.Body.Get("requestId")))
 		case m.Method == wire.MethodCancelled:
 			b.withdraw(r.questions[string(m.Body.Get("requestId"))])
 		case m.Method == wire.MethodListening:

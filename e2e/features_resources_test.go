@@ -140,3 +140,33 @@ func TestBackendIsSubscribedUntilTheLastListenerLeaves(t *testing.T) {
 	replies := c.Got("")
 	equal(t, "the tag of its result", replies[len(replies)-1].Result.Get("_meta", specKey+"subscriptionId"), second)
 }
+
+// Clients often pass a whole item of the list as the params.
+func TestReadGoesByItsURIAndNotByAName(t *testing.T) {
+	eachPairing(t, func(t *testing.T, p pairing) {
+		b, c := p.start(t, withResources(p, "text", []string{"note://a", "note://b"}))
+		c.request(resourcesRead, pairOf("uri", "note://a"), pairOf("name", "note://b"))
+		equal(t, "what was read", lastGot(t, b, resourcesRead).Params.Get("uri").Text(), "note://a")
+		refused(t, c.request(toolsCall, pairOf("uri", "alpha__work")), "-32602")
+		equal(t, "calls", len(b.Got(toolsCall)), 0)
+	})
+}
+
+func TestSubscriptionThatAModernBackendCancelsIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	b, c := pairing{legacyEra, mcptest.Modern}.start(t, script{})
+	works(t, c.call("alpha__work"))
+	const listen = "subscriptions/listen"
+	ended, before := lastGot(t, b, listen).ID, len(b.Got(listen))
+	works(t, c.call("alpha__work", step{Stdout: `{"jsonrpc":"2.0","method":"` + cancelled + `","params":{"requestId":` + string(ended) + "}}\n"}))
+	b.Await(listen, before+1)
+}
+
+func TestListenForTooManyResourcesIsRefused(t *testing.T) {
+	t.Parallel()
+	p := pairing{modernEra, mcptest.Legacy}
+	b, c := p.start(t, withResources(p, "", []string{"note://a"}))
+	uris := raw(strings.Repeat(`"note://a",`, 10_000) + `"note://a"`)
+	refused(t, c.request("subscriptions/listen", `"notifications":{"resourceSubscriptions":[`+uris+"]}"), "-32602")
+	equal(t, "subscriptions", len(b.Got("resources/subscribe")), 0)
+}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -187,6 +188,7 @@ func TestHTTPBatches(t *testing.T) {
 	hasStatus(t, c.Post("["+notice+"]"), 202)
 
 	for _, bad := range []raw{"[]", "[" + legacyCall(), "[" + legacyCall() + "," + webtest.Initialize("2025-03-26") + "]", "[" + modernCall() + "]",
+		"\f[" + modernCall() + "," + legacyCall() + "]", "[" + legacyCall() + "][]",
 		"[" + raw(strings.Repeat(string(ping)+",", 1000)) + legacyCall() + "]"} {
 		hasStatus(t, c.Post(bad), 400)
 	}
@@ -299,5 +301,25 @@ func TestOfficialClientOverHTTP(t *testing.T) {
 		must(t, err)
 		holds(t, result.Content[0].(*mcp.TextContent).Text, "decline")
 		must(t, session.Close())
+	}
+}
+
+func TestHTTPBatchHoldsOnlySoManyResults(t *testing.T) {
+	t.Parallel()
+	c := webtest.Start(t, mcptest.NewHome(t, "[router]\nmax_message_size = \"16MB\"\n", healthy(t).Entry("alpha"))).As(webtest.Token).Open("2025-03-26")
+	calls := slices.Repeat([]string{string(legacyCall(step{Size: 12 << 20}))}, 8)
+	// With only JSON accepted, a slow run cannot turn into a stream, which would drain.
+	body := c.Post(raw("["+strings.Join(calls, ",")+"]"), "Accept", "application/json").Text()
+	equal(t, "replies", strings.Count(body, `"jsonrpc"`), 8)
+	equal(t, "results that did not fit in 64 MiB", strings.Count(body, "The result was dropped"), 2)
+}
+
+func TestHTTPNotificationOfAnUnknownRevisionIsRefused(t *testing.T) {
+	t.Parallel()
+	_, _, c := serveHTTP(t, script{})
+	const notice = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	c.Open(legacyEra)
+	for revision, status := range map[string]int{"1999-01-01": 400, "2099-01-01": 400, "invalid": 400, modernEra: 202} {
+		hasStatus(t, c.Post(notice, "Mcp-Protocol-Version", revision), status)
 	}
 }

@@ -52,9 +52,7 @@ func (s *Session) newCall(m *wire.Message, client *wire.Client, peer wire.Peer) 
 		session: s, method: m.Method, began: time.Now(), id: request.ID, token: request.Meta.Get("progressToken"),
 		peer: peer, client: client,
 	}
-	if c.target = request.Body.Text("name"); c.target == "" {
-		c.target = request.Body.Text("uri")
-	}
+	c.target, _ = request.Target()
 	request.Body.Take("task") // tasks are not offered
 	c.out.Request = request
 	s.mu.Lock()

@@ -23,6 +23,10 @@ type watch struct {
 // maxWatches bounds a session's subscriptions.
 const maxWatches = 10_000
 
+func tooManyWatches() error {
+	return wire.Errorf(wire.CodeInvalidParams, "a session may have %d subscriptions", maxWatches)
+}
+
 // subscribe serves resources/subscribe, from a legacy client or on behalf of a listener.
 func (s *Session) subscribe(c *call, listener *call) {
 	params := &c.request().Body
@@ -36,7 +40,7 @@ func (s *Session) subscribe(c *call, listener *call) {
 		}
 		s.mu.Unlock()
 		if full {
-			c.Fail(wire.Errorf(wire.CodeInvalidParams, "a session may have %d subscriptions", maxWatches))
+			c.Fail(tooManyWatches())
 			return
 		}
 		params.Set("uri", wire.Quote(own))
@@ -147,8 +151,12 @@ func (s *Session) listen(c *call) {
 		}
 	}
 	uris := wire.ParseArray(asked.Get("resourceSubscriptions"))
-	if len(uris) == 0 {
+	switch {
+	case len(uris) == 0:
 		acknowledge()
+		return
+	case len(uris) > maxWatches:
+		c.Fail(tooManyWatches())
 		return
 	}
 	outcomes := make([]<-chan bool, len(uris))

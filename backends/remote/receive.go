@@ -104,7 +104,7 @@ func modernHeader(m *wire.Message, mirrors map[string][]mcphttp.Mirror) http.Hea
 	if m.Method != "" {
 		header.Set(mcphttp.HeaderMethod, m.Method)
 	}
-	name, named := mcphttp.Name(m)
+	name, named := m.Target()
 	if named {
 		header.Set(mcphttp.HeaderName, mcphttp.Encode(name))
 	}

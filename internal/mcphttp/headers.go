@@ -28,17 +28,6 @@ const (
 	EventStream = "text/event-stream"
 )
 
-// Name returns what the Mcp-Name header of a request mirrors, and whether its method has that header.
-func Name(request *wire.Message) (string, bool) {
-	switch request.Method {
-	case wire.MethodCallTool, wire.MethodGetPrompt:
-		return request.Body.Text("name"), true
-	case wire.MethodRead:
-		return request.Body.Text("uri"), true
-	}
-	return "", false
-}
-
 const encodedStart, encodedEnd = "=?base64?", "?="
 
 // Encode returns text as the value of Mcp-Name or Mcp-Param-*: itself if a header carries it unharmed, else in base64.
@@ -89,12 +78,31 @@ func plainInteger(number string) string {
 
 // Matches reports whether the values that a request has for the header are what its arguments call for.
 func (m Mirror) Matches(values []string, arguments wire.Raw) bool {
+	if m.isRepeated(arguments) {
+		return false
+	}
 	want, wanted := m.Value(arguments)
 	if !wanted || len(values) != 1 {
 		return !wanted && len(values) == 0
 	}
 	got, ok := Decode(values[0])
 	return ok && (got == want || plainInteger(got) == want && wire.Path(arguments, m.Path...).Kind() == '0')
+}
+
+// isRepeated reports whether a name on the path is given twice. The server might then act on a value that no header shows.
+func (m Mirror) isRepeated(value wire.Raw) bool {
+	for _, name := range m.Path {
+		object := wire.ParseObject(value)
+		first := slices.IndexFunc(object, func(member wire.Member) bool { return member.Name == name })
+		if first < 0 {
+			return false
+		}
+		if object[first+1:].Get(name) != nil {
+			return true
+		}
+		value = object[first].Value
+	}
+	return false
 }
 
 const mirrorKeyword = "x-mcp-header"

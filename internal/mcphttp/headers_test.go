@@ -76,3 +76,17 @@ func TestDecodeUndoesEncode(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedArgumentMatchesNoHeader(t *testing.T) {
+	mirror := Mirror{"Mcp-Param-Region", []string{"where", "region"}}
+	for arguments, want := range map[string]bool{
+		`{"where":{"region":"eu"},"other":1,"other":2}`:     true,
+		`{"where":{"region":"eu","region":"us"}}`:           false,
+		`{"where":{"region":"eu","\u0072egion":"us"}}`:      false,
+		`{"where":{"region":"eu"},"where":{"region":"us"}}`: false,
+	} {
+		if got := mirror.Matches([]string{"eu"}, wire.Raw(arguments)); got != want {
+			t.Errorf("%s: got %v", arguments, got)
+		}
+	}
+}

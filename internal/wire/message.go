@@ -180,3 +180,15 @@ func ToolFailure(id Raw, text string) *Message {
 func (m *Message) AddText(text string) {
 	m.Body.Set("content", Array(append(ParseArray(m.Body.Get("content")), TextBlock(text))...))
 }
+
+// Target returns the tool, prompt or resource that a request is for, and whether its method has one.
+// The request is routed by it, and the Mcp-Name header repeats it.
+func (m *Message) Target() (string, bool) {
+	switch m.Method {
+	case MethodCallTool, MethodGetPrompt:
+		return m.Body.Text("name"), true
+	case MethodRead:
+		return m.Body.Text("uri"), true
+	}
+	return "", false
+}

@@ -40,7 +40,7 @@ func ParseArray(value Raw) []Raw {
 	}
 	s := newScanner(value)
 	defer s.release()
-	elements, err := s.elements()
+	elements, err := s.elements(len(value))
 	if err != nil {
 		return nil
 	}

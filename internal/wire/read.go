@@ -13,6 +13,12 @@ type Receiver interface {
 	Reject(*BadFrame)
 }
 
+// BatchReceiver is a Receiver that is told before it gets the messages of a batch.
+type BatchReceiver interface {
+	Receiver
+	BeginBatch()
+}
+
 // ReadLines passes each line of from to a Receiver until the stream ends. A line over limit bytes is not kept.
 // The end of the stream is no error.
 func ReadLines(from io.Reader, limit int, to Receiver) error { return read(from, limit, to, true) }
@@ -129,15 +135,37 @@ func (r *reader) frame(frame []byte) {
 	if len(frame) == 0 {
 		return
 	}
-	if frame[0] == '[' { // a batch, which revision 2025-03-26 allows
-		if batch := ParseArray(frame); len(batch) > 0 {
-			for _, element := range batch {
-				r.deliver(element)
-			}
-			return
+	if frame[0] == '[' {
+		r.split(frame)
+	} else {
+		r.deliver(frame)
+	}
+}
+
+// maxBatch bounds the messages of a batch.
+const maxBatch = 1000
+
+var errTooMany = errors.New("a batch may hold 1000 messages")
+
+// split delivers the messages of a batch, which revision 2025-03-26 allows.
+func (r *reader) split(frame []byte) {
+	s := newScanner(frame)
+	batch, err := s.elements(maxBatch)
+	whole := s.decoder.InputOffset() == int64(len(frame))
+	s.release()
+	switch {
+	case errors.Is(err, errTooMany):
+		r.to.Reject(&BadFrame{Err: err, Code: CodeInvalidRequest, Head: string(frame[:min(len(frame), headSize)])})
+	case err != nil || len(batch) == 0 || !whole:
+		r.deliver(frame) // which says what is wrong with it
+	default:
+		if to, ok := r.to.(BatchReceiver); ok {
+			to.BeginBatch()
+		}
+		for _, element := range batch {
+			r.deliver(element)
 		}
 	}
-	r.deliver(frame)
 }
 
 func (r *reader) deliver(frame []byte) {

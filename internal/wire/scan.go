@@ -119,12 +119,16 @@ func (s *scanner) members(into *Object, guarded []string) error {
 	return s.walk(guarded, func(name string) error { return s.member(into, name) })
 }
 
-func (s *scanner) elements() ([]Raw, error) {
+// elements reads an array, and gives up at more than most elements.
+func (s *scanner) elements(most int) ([]Raw, error) {
 	elements := []Raw{}
 	if err := s.skip(); err != nil {
 		return nil, err
 	}
 	for s.decoder.PeekKind() != ']' {
+		if len(elements) == most {
+			return nil, errTooMany
+		}
 		element, err := s.value()
 		if err != nil {
 			return nil, err

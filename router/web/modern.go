@@ -10,7 +10,11 @@ import (
 // takeModern serves a message of the era without sessions.
 func (e *exchange) takeModern(m *wire.Message) {
 	if !m.IsRequest() { // this era cancels by closing the response, and has no request for a client to answer
-		e.w.WriteHeader(http.StatusAccepted)
+		if revision := e.revision(); revision != "" && !revision.IsKnown() {
+			e.badRequest(nil, revision.Unsupported())
+		} else {
+			e.w.WriteHeader(http.StatusAccepted)
+		}
 		return
 	}
 	if !e.join(sessionKey{transport: stateless}, true) {
@@ -38,7 +42,7 @@ func (e *exchange) checkModern(m *wire.Message) *wire.Error {
 	}
 	e.session.client.Store(client)
 
-	name, isNamed := mcphttp.Name(m)
+	name, isNamed := m.Target()
 	if sent, ok := mcphttp.Decode(header(e.r, mcphttp.HeaderName)); isNamed && (!ok || sent != name) {
 		return mismatch(mcphttp.HeaderName)
 	}

@@ -35,14 +35,15 @@ type outbox struct {
 	isModern bool
 	jsonOnly bool
 
-	mu      sync.Mutex
-	reader  chan struct{} // wakes the goroutine that writes, and is closed to send it away; nil while there is none
-	format  format
-	status  int
-	queue   wire.Queue
-	writing int             // bytes that the reader has taken and not yet written
-	due     int             // replies that have yet to come
-	replies []*wire.Message // of a batch, while it may still be answered with an array
+	mu       sync.Mutex
+	reader   chan struct{} // wakes the goroutine that writes, and is closed to send it away; nil while there is none
+	format   format
+	status   int
+	queue    wire.Queue
+	writing  int             // bytes that the reader has taken and not yet written
+	due      int             // replies that have yet to come
+	replies  []*wire.Message // of a batch, while it may still be answered with an array
+	gathered int             // the size of replies
 }
 
 func newStream(limit int) *outbox {
@@ -95,6 +96,7 @@ func (o *outbox) Send(m *wire.Message) error {
 		o.due--
 	case o.isBatch:
 		o.replies = append(o.replies, m.Clone())
+		o.gathered += m.Size()
 		o.due--
 	default:
 		o.format = asJSON
@@ -108,18 +110,19 @@ func (o *outbox) Send(m *wire.Message) error {
 	return nil
 }
 
-// admit says why m cannot be queued, if so. A POST always has room for its replies, since it asked for each.
+// admit says why m cannot be queued, if so. A POST always has room for a reply, since it asked for it,
+// except that the large ones of a batch share the limit.
 func (o *outbox) admit(m *wire.Message) error {
-	backlog := o.queue.Len() + o.writing
+	backlog := o.queue.Len() + o.writing + o.gathered
 	switch {
 	case o.isStream && o.reader == nil && backlog >= unreadRoom:
 		return errNoStream
 	case o.isStream:
 	case o.reader == nil || o.due == 0:
 		return errGone
-	case m.IsReply():
+	case m.IsReply() && (!o.isBatch || m.Size() <= smallBody):
 		return nil
-	case o.jsonOnly:
+	case o.jsonOnly && !m.IsReply():
 		return errNoEvents
 	}
 	if !wire.HasRoom(m, backlog, o.limit) {
@@ -148,7 +151,7 @@ func (o *outbox) useEvents() {
 	for _, reply := range o.replies {
 		o.addEvent(reply)
 	}
-	o.replies = nil
+	o.replies, o.gathered = nil, 0
 }
 
 func (o *outbox) addEvent(m *wire.Message) {

@@ -1,10 +1,8 @@
 package web
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"runtime"
 	"slices"
@@ -16,9 +14,6 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 	"github.com/socratic-shell/socratic-shell/router"
 )
-
-// maxBatch bounds the messages of one POST.
-const maxBatch = 1000
 
 // crowd is how many POSTs must be open for the server to count as busy.
 const crowd = 4
@@ -35,13 +30,13 @@ type exchange struct {
 	streaming bool // the head of an event stream has been written
 
 	// These are set as the body of a POST is read.
-	body    opening
-	batch   []frame
-	seen    int // frames
-	session *session
-	box     *outbox // nil if no reply is due on this response
-	reader  chan struct{}
-	ticket  router.Ticket
+	hasFrame bool
+	isBatch  bool
+	batch    []frame
+	session  *session
+	box      *outbox // nil if no reply is due on this response
+	reader   chan struct{}
+	ticket   router.Ticket
 }
 
 // frame is a message, or what was sent in place of one.
@@ -55,22 +50,6 @@ func (f frame) wantsReply() bool {
 		return !f.bad.IsReply
 	}
 	return f.message.IsRequest()
-}
-
-// opening is a reader that notes how its JSON begins.
-type opening struct {
-	io.Reader
-	first byte
-}
-
-func (o *opening) Read(p []byte) (int, error) {
-	n, err := o.Reader.Read(p)
-	if o.first == 0 {
-		if text := bytes.TrimLeft(p[:n], " \t\r\n\ufeff"); len(text) > 0 {
-			o.first = text[0]
-		}
-	}
-	return n, err
 }
 
 func (e *exchange) post() {
@@ -96,27 +75,26 @@ func (e *exchange) readBody() {
 	limit := e.server.maxBody.Load()
 	var err error = &http.MaxBytesError{Limit: limit}
 	if length := e.r.ContentLength; length <= limit {
-		e.body.Reader = e.r.Body
+		body := e.r.Body
 		if length < 0 {
-			e.body.Reader = http.MaxBytesReader(e.w, e.r.Body, limit)
+			body = http.MaxBytesReader(e.w, body, limit)
 		}
-		err = wire.ReadFrame(&e.body, int(limit), e)
+		err = wire.ReadFrame(body, int(limit), e)
 	}
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge:
 		http.Error(e.w, fmt.Sprintf("the body is over max_message_size (%s)", humanize.Bytes(uint64(limit))), http.StatusRequestEntityTooLarge)
 	case err != nil:
 		http.Error(e.w, "the body was cut short", http.StatusBadRequest)
-	case e.seen == 0:
+	case !e.hasFrame:
 		e.badRequest(nil, wire.Errorf(wire.CodeParse, "the body is empty; send a JSON-RPC message"))
-	case e.seen > maxBatch:
-		e.badRequest(nil, wire.Errorf(wire.CodeInvalidRequest, "a batch may hold %d messages", maxBatch))
-	case e.isBatch():
+	case e.isBatch:
 		e.takeBatch()
 	}
 }
 
-func (e *exchange) isBatch() bool { return e.body.first == '[' }
+// BeginBatch implements wire.BatchReceiver.
+func (e *exchange) BeginBatch() { e.isBatch = true }
 
 func (e *exchange) badRequest(id wire.Raw, refusal *wire.Error) {
 	e.fail(http.StatusBadRequest, refusal.Reply(id))
@@ -124,12 +102,10 @@ func (e *exchange) badRequest(id wire.Raw, refusal *wire.Error) {
 
 // Receive implements wire.Receiver.
 func (e *exchange) Receive(m *wire.Message) {
-	e.seen++
+	e.hasFrame = true
 	switch {
-	case e.isBatch():
-		if e.seen <= maxBatch {
-			e.batch = append(e.batch, frame{message: m.Clone()})
-		}
+	case e.isBatch:
+		e.batch = append(e.batch, frame{message: m.Clone()})
 	case e.session != nil: // the address named it
 		e.dispatch(frame{message: m})
 	case m.IsModern() || e.revision().IsModern():
@@ -146,11 +122,9 @@ func (e *exchange) Receive(m *wire.Message) {
 
 // Reject implements wire.Receiver.
 func (e *exchange) Reject(bad *wire.BadFrame) {
-	e.seen++
-	if e.isBatch() {
-		if e.seen <= maxBatch {
-			e.batch = append(e.batch, frame{bad: bad})
-		}
+	e.hasFrame = true
+	if e.isBatch {
+		e.batch = append(e.batch, frame{bad: bad})
 		return
 	}
 	if bad.IsReply { // the backend that asked must not be left waiting
@@ -168,9 +142,7 @@ func (e *exchange) takeBatch() {
 	standsAlone := func(f frame) bool {
 		return f.message != nil && (f.message.IsModern() || f.message.Method == wire.MethodInitialize)
 	}
-	switch first := e.batch[0].bad; {
-	case first != nil && len(e.batch) == 1: // such as an array that is empty, or is not JSON
-		e.fail(http.StatusBadRequest, first.Reply())
+	switch {
 	case e.revision() > lastWithBatches || slices.ContainsFunc(e.batch, standsAlone):
 		e.badRequest(nil, wire.Errorf(wire.CodeInvalidRequest, "send these messages one by one: only MCP %s has batches, and not for initialize", lastWithBatches))
 	case e.session != nil || e.joinNamed(nil):
@@ -192,7 +164,7 @@ func (e *exchange) dispatch(frames ...frame) {
 		e.w.WriteHeader(http.StatusAccepted)
 	} else {
 		peer = &outbox{
-			limit: e.server.queueLimit(), isBatch: e.isBatch(), isModern: e.session.key.transport == stateless,
+			limit: e.server.queueLimit(), isBatch: e.isBatch, isModern: e.session.key.transport == stateless,
 			jsonOnly: !e.acceptsEvents(), status: http.StatusOK, due: due,
 		}
 		e.box, e.reader = peer, peer.attach()
