@@ -208,6 +208,17 @@ func TestFailedRefresh(t *testing.T) {
 	}
 }
 
+func TestRefreshThatIsRefusedInPlainWordsNeedsALogin(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{http.StatusBadRequest, http.StatusUnauthorized} {
+		s := newSite(t)
+		s.login()
+		s.Expire()
+		s.Override("/token", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no such token", status) })
+		s.wantLoginNeeded(s.open(), "")
+	}
+}
+
 func TestNextLoginAddsTheScopesThatWereMissed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -78,8 +78,9 @@ func tokenError(err error) error {
 	}
 	status := refusal.Response.StatusCode
 	err = fmt.Errorf("the authorization server answered %.40q", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
-	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests &&
-		refusal.ErrorCode != "" && refusal.ErrorCode != "temporarily_unavailable" && refusal.ErrorCode != "server_error" {
+	switch code := refusal.ErrorCode; {
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, code == "temporarily_unavailable", code == "server_error":
+	case code != "", status == http.StatusBadRequest, status == http.StatusUnauthorized: // not all providers give a code
 		return wire.Mark(err, errTurnedDown)
 	}
 	return err
