@@ -49,7 +49,7 @@ func (l *loader) backend(name string) *Backend {
 	r := resolver{parser{loader: l, path: []string{"backends", name}}, expander{loader: l}, *b}
 	switch r.resolve(entry); {
 	case !r.Enabled:
-		b.Enabled = false
+		b.Enabled, b.Awaits = false, entry.WhenSet
 	case r.errs != nil:
 		b.Err = errors.Join(r.errs...)
 	default:

@@ -53,8 +53,9 @@ const Builtin = "builtin"
 // Backend is one MCP server. It survives a trip through JSON, and two that are reflect.DeepEqual behave alike.
 type Backend struct {
 	Name    string
-	Enabled bool  // false hides it without complaint
-	Err     error `json:"-"` // why an enabled entry cannot be used
+	Enabled bool     // false hides it without complaint
+	Err     error    `json:"-"` // why an enabled entry cannot be used
+	Awaits  []string `json:"-"` // the variables of when_set, while it is hidden for want of them
 
 	// A local process. With neither Binary nor URL, the backend is Builtin.
 	Binary     string // as written; see LookPath

@@ -17,8 +17,8 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/webtest"
 )
 
-// planted matches each secret of these tests. The word after the dash says where it was put.
-var planted = regexp.MustCompile(`.{0,120}sesame-\w+`)
+// planted matches each secret of these tests. The word after the dash says where it was put. Basic authentication encodes one.
+var planted = regexp.MustCompile(`.{0,120}(sesame-\w+|Basic \w{16})`)
 
 func showsNoSecret(t *testing.T, place, text string) {
 	t.Helper()

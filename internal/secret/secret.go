@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"encoding/base64"
 	"net/url"
 	"slices"
 	"strconv"
@@ -90,14 +91,7 @@ func (l *List) AddURL(address string) {
 	rest, query, _ := strings.Cut(rest, "?")
 	host, path, _ := strings.Cut(rest, "/")
 	if at := strings.LastIndexByte(host, '@'); at >= 0 {
-		credential := host[:at]
-		if _, password, ok := strings.Cut(credential, ":"); ok {
-			credential = password
-		}
-		l.Add(credential)
-		if plain, err := url.PathUnescape(credential); err == nil {
-			l.Add(plain)
-		}
+		l.addUserinfo(host[:at])
 	}
 	for part := range strings.SplitSeq(path, "/") {
 		if isToken(part) {
@@ -110,6 +104,21 @@ func (l *List) AddURL(address string) {
 		if plain, err := url.QueryUnescape(value); err == nil && plain != value {
 			l.AddSetting(name, plain)
 		}
+	}
+}
+
+// addUserinfo adds a password, or a user that has none, also as an Authorization header would carry it.
+func (l *List) addUserinfo(userinfo string) {
+	user, credential, ok := strings.Cut(userinfo, ":")
+	if !ok {
+		credential, userinfo = user, user+":"
+	}
+	l.Add(credential)
+	if plain, err := url.PathUnescape(credential); err == nil {
+		l.Add(plain)
+	}
+	if plain, err := url.PathUnescape(userinfo); err == nil && len(credential) >= minKnown {
+		*l = append(*l, base64.StdEncoding.EncodeToString([]byte(plain)))
 	}
 }
 

@@ -164,8 +164,10 @@ func (c *Client) judge(response *http.Response, body []byte) *Error {
 	}
 	_ = Decode(body, &reply) // what is not JSON is not ok
 	// A gateway may quote the request that it refuses.
-	mask := secret.List{c.options.Token, c.options.Cookie}.Mask
-	reply.Error = mask(reply.Error)
+	var hidden secret.List
+	hidden.Add(c.options.Token)
+	hidden.Add(c.options.Cookie)
+	reply.Error = hidden.Mask(reply.Error)
 	switch status := response.StatusCode; {
 	case status == http.StatusTooManyRequests, reply.Error == RateLimited, reply.Error == "rate_limited":
 		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
@@ -179,7 +181,7 @@ func (c *Client) judge(response *http.Response, body []byte) *Error {
 	}
 	failure := &Error{Code: reply.Error, Needed: reply.Needed}
 	if details := reply.Metadata.Messages; len(details) > 0 {
-		failure.cause = errors.New(mask(strings.Join(details, "; ")))
+		failure.cause = errors.New(hidden.Mask(strings.Join(details, "; ")))
 	}
 	switch reply.Error {
 	case "fatal_error", "internal_error", "service_unavailable", "request_timeout":

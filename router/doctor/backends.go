@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -54,6 +55,9 @@ func (e *Exam) checkBackends(ctx context.Context, cfg *config.Config) {
 }
 
 func (e *Exam) try(ctx context.Context, r *router.Router, def *config.Backend) finding {
+	if !def.Enabled && def.Awaits != nil {
+		return finding{verdict: fine, text: def.Name + " is off until " + strings.Join(def.Awaits, " or ") + " is set"}
+	}
 	if !def.Enabled || ctx.Err() != nil {
 		return finding{verdict: fine, text: def.Name + " is switched off"}
 	}
