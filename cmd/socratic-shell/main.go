@@ -73,5 +73,5 @@ func logToStderr(verbose bool) {
 	if verbose {
 		options.Level = slog.LevelDebug
 	}
-	slog.SetDefault(slog.New(tint.NewHandler(&lossy.Writer{To: os.Stderr}, options)))
+	slog.SetDefault(slog.New(tint.NewTextHandler(&lossy.Writer{To: os.Stderr}, options)))
 }
