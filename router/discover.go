@@ -151,6 +151,7 @@ func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
 		}
 		return nil
 	}
+	loadLists(s.slots)
 	for _, slot := range s.slots {
 		src := slot.source
 		if !src.located || slot.live[half] != nil {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/socratic-shell/socratic-shell/backends"
 	"github.com/socratic-shell/socratic-shell/config"
@@ -69,6 +71,21 @@ func (src *source) lists(half catalog.Half) *catalog.Saved {
 		src.loaded[half], src.saved[half] = true, src.store.Load(half)
 	}
 	return src.saved[half]
+}
+
+// loadLists reads the saved tools of several backends side by side, since that is most of a session's start. r.mu is held.
+func loadLists(slots []*slot) {
+	var loading errgroup.Group
+	loading.SetLimit(runtime.GOMAXPROCS(0))
+	for _, sl := range slots {
+		if src := sl.source; src.located && !src.loaded[catalog.ToolsHalf] {
+			loading.Go(func() error {
+				src.lists(catalog.ToolsHalf)
+				return nil
+			})
+		}
+	}
+	_ = loading.Wait() // none fails
 }
 
 // lacks reports whether a half of the lists has yet to be fetched. r.mu is held.

@@ -154,6 +154,17 @@ func Marshal(value any) Raw {
 // Unmarshal decodes JSON as leniently as the scan reads it.
 func Unmarshal(value Raw, into any) error { return json.Unmarshal(value, into, lenient) }
 
+// UnmarshalInPlace is Unmarshal, but each Raw that it fills is a part of value and not a copy.
+func UnmarshalInPlace(value Raw, into any) error {
+	s := newScanner(value)
+	defer s.release()
+	inPlace := json.UnmarshalFromFunc(func(_ *jsontext.Decoder, raw *Raw) (err error) {
+		*raw, err = s.value()
+		return err
+	})
+	return json.UnmarshalDecode(&s.decoder, into, json.WithUnmarshalers(inPlace))
+}
+
 // Compact returns a copy of text that is fit for a frame, or an empty value if text is not JSON.
 func Compact(text []byte) Raw { return format(text, lenient) }
 

@@ -73,7 +73,7 @@ func (s Store) Load(half Half) *Saved {
 	}
 	saved := new(Saved)
 	data = reveal(data, s.secrets)
-	if bytes.Contains(data, secretMark) || wire.Unmarshal(data, saved) != nil || !saved.Full.isSound() {
+	if bytes.Contains(data, secretMark) || wire.UnmarshalInPlace(data, saved) != nil || !saved.Full.isSound() {
 		return nil
 	}
 	for _, offer := range saved.Kinds {
