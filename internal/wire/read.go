@@ -180,4 +180,5 @@ func (r *reader) deliver(frame []byte) {
 	}
 	m.Burst, m.buffer = &r.burst, r.big
 	r.to.Receive(m)
+	r.burst.count()
 }

@@ -179,6 +179,18 @@ func (w *Writer) Close() error {
 // It belongs to the reading goroutine.
 type Burst struct {
 	writers []*Writer
+	frames  int
+}
+
+// maxBurst is how many frames wait for each other. With no bound, a client with many calls in flight, the router and
+// the backend would take turns on all of them; with one, each works while the others do.
+const maxBurst = 32
+
+// count notes that a frame has been handled.
+func (b *Burst) count() {
+	if b.frames++; b.frames == maxBurst {
+		b.end()
+	}
 }
 
 func (b *Burst) add(w *Writer) {
@@ -194,5 +206,5 @@ func (b *Burst) end() {
 		w.mu.Unlock()
 		b.writers[i] = nil
 	}
-	b.writers = b.writers[:0]
+	b.writers, b.frames = b.writers[:0], 0
 }
