@@ -110,7 +110,7 @@ func (s *Session) runTool(c *call, v *view, tool *catalog.Entry, now time.Time, 
 	if tool.Route != nil {
 		c.out.Timeout = tool.Route.Timeout
 	}
-	c.request().Body.Set("name", wire.Quote(tool.Key))
+	c.request().Body.Set("name", tool.Own)
 	if tool.Source.Def.CacheTTL > 0 && c.fromCache(sl) {
 		return
 	}
@@ -195,7 +195,7 @@ func (s *Session) withPrompt(c *call, name string, then func(*slot, *catalog.Ent
 func (s *Session) getPrompt(c *call) {
 	params := &c.request().Body
 	s.withPrompt(c, params.Text("name"), func(sl *slot, prompt *catalog.Entry) {
-		params.Set("name", wire.Quote(prompt.Key))
+		params.Set("name", prompt.Own)
 		c.out.Repeatable = true
 		c.forward(sl, time.Now(), nil)
 	})

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -131,11 +133,13 @@ func Quote(text string) Raw {
 
 // Unquote returns the text of a JSON string, or "" for any other value.
 func Unquote(value Raw) string {
-	if len(value) == 0 || value[0] != '"' {
+	if len(value) < 2 || value[0] != '"' {
 		return ""
 	}
-	var small [64]byte
-	text, _ := jsontext.AppendUnquote(small[:0], value) // invalid UTF-8 is replaced
+	if bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value) {
+		return string(value[1 : len(value)-1])
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // invalid UTF-8 is replaced
 	return string(text)
 }
 

@@ -83,13 +83,23 @@ func (s *scanner) name(guarded []string, seen *uint) (string, error) {
 			return known, nil
 		}
 	}
-	name := string(inside)
+	name := intern(inside)
 	for _, known := range guarded {
 		if strings.EqualFold(name, known) {
 			return "", fmt.Errorf("the member %q must be spelt %q", name, known)
 		}
 	}
 	return name, nil
+}
+
+// intern spares the names that most results have an allocation.
+func intern(name []byte) string {
+	for _, common := range [...]string{"content", "structuredContent", "isError", "resultType", "_meta"} {
+		if string(name) == common {
+			return common
+		}
+	}
+	return string(name)
 }
 
 // walk calls member for each name of the next object. It must consume the value.

@@ -53,6 +53,7 @@ type Catalog struct {
 type Entry struct {
 	*Item
 	Name   string
+	Own    wire.Raw      // Key as JSON, ready for a request
 	Source *Source       // nil for one of the router's own
 	Route  *config.Route // nil unless it is an entry of [tools]
 }
@@ -159,6 +160,7 @@ func (c *Catalog) name(entries []Entry) []*Entry {
 	named := make([]*Entry, len(entries))
 	for i, name := range assign(claims) {
 		named[i] = &entries[i]
+		named[i].Own = wire.Quote(named[i].Key)
 		named[i].Name = name
 		if c.plan.Verbatim || named[i].Source == nil {
 			named[i].Name = named[i].Key
