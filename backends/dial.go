@@ -21,7 +21,8 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 	case b.def.URL != "":
 		return remote.Dial(b.def, b.host.Home, limit, to)
 	case b.def.Binary == "":
-		return wire.NewPipe(b.host.Builtin(), limit, to), nil
+		conn := b.host.Builtin()
+		return wire.NewPipe(conn, conn, limit, to), nil
 	}
 	program, err := b.def.LookPath()
 	if err != nil {
@@ -33,10 +34,11 @@ func (b *Backend) dial(ctx context.Context, to wire.Listener) (wire.Pipe, error)
 			hello.Approved = b.host.ApprovalFile(b.def)
 		}
 		b.update(func() { hello.Eras = []byte(wire.Marshal(b.eras)) })
-		conn, err := shared.Dial(ctx, b.host.Home, hello)
+		hello.Pipes = !b.host.Polled
+		stream, err := shared.Dial(ctx, b.host.Home, hello)
 		if err == nil {
 			// The broker has checked each frame against the limit, and may have added a little to it.
-			return brokerPipe{wire.NewPipe(conn, 2*limit, brokerListener{to})}, nil
+			return brokerPipe{wire.NewPipe(stream.In, stream.Out, 2*limit, brokerListener{to})}, nil
 		} else if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}

@@ -1,8 +1,8 @@
 package shared
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os/exec"
@@ -23,11 +23,11 @@ const (
 	retryTime = 3 * time.Millisecond
 )
 
-// Dial returns a connection to the shared process that hello asks for.
-func Dial(ctx context.Context, homeDir string, hello Hello) (net.Conn, error) {
+// Dial returns a stream to the shared process that hello asks for.
+func Dial(ctx context.Context, homeDir string, hello Hello) (Stream, error) {
 	address, err := Address(homeDir)
 	if err != nil {
-		return nil, err
+		return Stream{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
@@ -36,10 +36,10 @@ func Dial(ctx context.Context, homeDir string, hello Hello) (net.Conn, error) {
 	starter := flock.New(address + ".start")
 	defer starter.Close()
 	var exited <-chan struct{}
-	return backoff.RetryWithData(func() (net.Conn, error) {
-		conn, err := greet(ctx, address, hello.line())
+	return backoff.RetryWithData(func() (Stream, error) {
+		stream, err := greet(ctx, address, hello.line())
 		if err == nil {
-			return conn, nil
+			return stream, nil
 		}
 		select {
 		case <-exited: // it lost the election to one that was just leaving
@@ -48,27 +48,29 @@ func Dial(ctx context.Context, homeDir string, hello Hello) (net.Conn, error) {
 		}
 		if locked, _ := starter.TryLock(); locked && exited == nil {
 			if exited, err = start(homeDir); err != nil {
-				return nil, backoff.Permanent(err)
+				return Stream{}, backoff.Permanent(err)
 			}
 		}
-		return nil, fmt.Errorf("no broker answers at %s", address)
+		return Stream{}, fmt.Errorf("no broker answers at %s", address)
 	}, backoff.WithContext(backoff.NewExponentialBackOff(backoff.WithInitialInterval(retryTime), backoff.WithMaxInterval(30*retryTime)), ctx))
 }
 
-func greet(ctx context.Context, address string, hello []byte) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
+func greet(ctx context.Context, address string, hello []byte) (stream Stream, err error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: address})
 	if err != nil {
-		return nil, err
+		return Stream{}, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	if _, err = conn.Write(hello); err == nil {
-		_, err = conn.Read(make([]byte, 1))
+		stream, err = awaitWelcome(conn)
 	}
-	if !stop() || err != nil {
-		_ = conn.Close()
-		return nil, cmp.Or(err, context.Cause(ctx))
+	switch inTime := stop(); {
+	case err != nil:
+		return Stream{}, errors.Join(err, conn.Close())
+	case !inTime:
+		return Stream{}, errors.Join(context.Cause(ctx), stream.Close())
 	}
-	return conn, nil
+	return stream, nil
 }
 
 // start runs a broker that does not end with this process, and holds none of its variables, files or folders.

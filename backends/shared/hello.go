@@ -21,11 +21,9 @@ type Hello struct {
 	Approved       string // the file of its approved tools, if it has pinned the backend
 	Backend        *config.Backend
 	MaxMessageSize int
+	Pipes          bool            // see Welcome; a router with many sessions does without, since each user has a budget for pipes
 	Eras           json.RawMessage // what earlier runs found out about how to open it: a backends.Eras
 }
-
-// Welcome is the byte by which the broker takes a connection. One that is leaving closes it instead.
-const Welcome = '\n'
 
 // NewHello asks for an entry's process, whose binary is program. It leaves out what each session applies for itself,
 // so that entries which differ only in that still share a process.

@@ -38,13 +38,14 @@ var (
 	ErrNeedsUser = errors.New("the user must act")
 )
 
-// NewPipe returns a Pipe over a stream of lines, such as a socket. It reads until the stream ends or the Pipe is closed.
-func NewPipe(stream io.ReadWriteCloser, limit int, to Listener) Pipe {
+// NewPipe returns a Pipe over a stream of lines, such as a socket. Closing it closes out, and in is read until it ends.
+func NewPipe(in io.ReadCloser, out io.WriteCloser, limit int, to Listener) Pipe {
 	go func() {
-		err := ReadLines(stream, limit, to)
+		defer in.Close()
+		err := ReadLines(in, limit, to)
 		to.Closed(errors.Join(errors.New("the connection closed"), err))
 	}()
-	return &streamPipe{NewWriter(stream, limit), stream}
+	return &streamPipe{NewWriter(out, limit), out}
 }
 
 type streamPipe struct {

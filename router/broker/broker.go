@@ -37,7 +37,7 @@ var ErrRunning = errors.New("a broker is already running")
 type Broker struct {
 	home     string
 	lock     *flock.Flock
-	listener net.Listener
+	listener *net.UnixListener
 
 	mu      sync.Mutex
 	tenants map[[sha256.Size]byte]*tenant
@@ -62,7 +62,7 @@ func Listen(home string) (*Broker, error) {
 		return nil, errors.Join(ErrRunning, err)
 	}
 	_ = os.Remove(address) // a broker that was killed has left it
-	if b.listener, err = net.Listen("unix", address); err != nil {
+	if b.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address}); err != nil {
 		return nil, errors.Join(err, b.lock.Close())
 	}
 	return b, nil
@@ -74,7 +74,7 @@ func (b *Broker) Serve(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { _ = b.listener.Close() })()
 	time.AfterFunc(firstWait, func() { b.evict([sha256.Size]byte{}, 0) })
 	for {
-		conn, err := b.listener.Accept()
+		conn, err := b.listener.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
 			break
 		} else if err != nil { // out of descriptors, most likely: those who have a connection keep it
@@ -98,7 +98,7 @@ func (b *Broker) Routers() (routers []*router.Router) {
 	return routers
 }
 
-func (b *Broker) serve(ctx context.Context, conn net.Conn) {
+func (b *Broker) serve(ctx context.Context, conn *net.UnixConn) {
 	defer conn.Close()
 	// The session sends nothing more until it is welcomed, so reading ahead loses nothing.
 	_ = conn.SetReadDeadline(time.Now().Add(helloTime))
@@ -115,9 +115,12 @@ func (b *Broker) serve(ctx context.Context, conn net.Conn) {
 		return
 	}
 	defer b.leave(key, t)
-	if _, err := conn.Write([]byte{shared.Welcome}); err == nil {
-		_ = t.router.Serve(ctx, router.SessionOptions{PID: hello.PID, Approved: hello.Approved}, conn, conn) // however it ends, it ends only this session
+	stream, err := shared.Welcome(conn, &hello)
+	if err != nil {
+		return // the session tries again
 	}
+	defer stream.Close()
+	_ = t.router.Serve(ctx, router.SessionOptions{PID: hello.PID, Approved: hello.Approved}, stream.In, stream.Out) // however it ends, it ends only this session
 }
 
 func (b *Broker) enter(key [sha256.Size]byte, hello *shared.Hello) *tenant {

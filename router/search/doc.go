@@ -5,5 +5,5 @@
 // whole name covered (rank.go). It needs no model and no network, and knows nothing of the router: an [Index] is built
 // from plain [Document] values.
 //
-// To judge a change, run the tests with -v and TOOL_CATALOGS set as eval_test.go describes.
+// To judge a change, run the tests with -v and TOOL_CATALOGS_DIR set as eval_test.go describes.
 package search

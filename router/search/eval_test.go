@@ -15,7 +15,7 @@ import (
 
 // catalogsVariable names a folder whose subfolders each hold a tools.json, {"servers": {NAME: [tools]}},
 // and maybe a queries.jsonl, with one {"query", "relevant": ["server/tool"]} a line.
-const catalogsVariable = "TOOL_CATALOGS"
+const catalogsVariable = "TOOL_CATALOGS_DIR"
 
 type labelled struct {
 	Query    string
