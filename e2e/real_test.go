@@ -13,7 +13,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 )
 
-func outsideFolder(t *testing.T, variable string) string {
+func outsideFolder(t testing.TB, variable string) string {
 	t.Helper()
 	if os.Getenv(variable) == "" {
 		t.Skip(variable + " is not set")

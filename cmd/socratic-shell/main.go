@@ -16,11 +16,16 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/backends/process"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
+	"github.com/socratic-shell/socratic-shell/internal/footprint"
 	"github.com/socratic-shell/socratic-shell/internal/inert"
 	"github.com/socratic-shell/socratic-shell/internal/lossy"
 )
 
+// startUpTime is when a process that lives on has usually done its starting up.
+const startUpTime = 250 * time.Millisecond
+
 func main() {
+	time.AfterFunc(startUpTime, footprint.Trim)
 	process.KeepIfAsked()
 	os.Exit(run())
 }

@@ -5,18 +5,13 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
-	"github.com/socratic-shell/socratic-shell/internal/footprint"
 	"github.com/socratic-shell/socratic-shell/router"
 	"github.com/socratic-shell/socratic-shell/router/control"
 )
-
-// startUpTime is when a session has usually been opened and listed.
-const startUpTime = 250 * time.Millisecond
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Run the router as an MCP server", Args: cobra.NoArgs}
@@ -39,8 +34,6 @@ func serveCommand() *cobra.Command {
 		}
 		// A client that closes our stderr must not end the session by that.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
-		defer time.AfterFunc(startUpTime, footprint.Trim).Stop()
 
 		kind := control.Stdio
 		if front.address != "" {

@@ -1,2 +1,2 @@
-// Package footprint keeps an idle router's resident memory to what it uses.
+// Package footprint keeps an idle process's resident memory to what it uses.
 package footprint
