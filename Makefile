@@ -1,6 +1,6 @@
 # Outside programs that the targets install go here.
 TOOLS ?= $(CURDIR)/.tools
-LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+GOLANGCI ?= $(TOOLS)/golangci-lint-v2.12.2/golangci-lint
 export TOOLS
 
 .PHONY: build test lint cross bench conformance dist
@@ -11,18 +11,20 @@ build: ## Both programs, into bin/
 test: ## Every test that needs only Go and a C compiler, under the race detector
 	go test -race ./...
 
-lint: $(LINT)
-	go vet ./...
-	$(LINT) run
+lint: $(GOLANGCI) ## With -race, to reuse what the tests have compiled
+	go vet -race ./...
+	GOFLAGS="$$(go env GOFLAGS) -race" $(GOLANGCI) run
 
-$(LINT):
-	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+$(GOLANGCI):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
+# The bot has no code for a particular system, and its SDKs take minutes to compile, so only dist builds it for others.
 cross: ## Build and vet for the other systems
-	GOOS=darwin GOARCH=arm64 go vet ./...
-	GOOS=windows GOARCH=amd64 go vet ./...
-	GOOS=darwin GOARCH=arm64 go build ./cmd/...
-	GOOS=windows GOARCH=amd64 go build ./cmd/...
+	set -e; for target in darwin/arm64 windows/amd64; do \
+		export GOOS=$${target%/*} GOARCH=$${target#*/}; \
+		go build -o /dev/null ./cmd/socratic-shell; \
+		go vet $$(go list ./... | grep -Ev '/(socratic-)?bot(/|$$)'); \
+	done
 
 bench: build ## The figures of docs/performance.md
 	go run ./bench -bin bin/socratic-shell -chart docs/performance.svg

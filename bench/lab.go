@@ -46,11 +46,12 @@ func (l *lab) configure(backends, tools int, keys string) error {
 	for i := range backends {
 		fmt.Fprintf(&config, "[backends.b%d]\nbinary = %s\nargs = [\"backend\", \"%d\"]\n%s\n", i, quote(l.self), tools, keys)
 	}
-	return l.writeConfig(config.String())
+	return l.write("socratic.toml", config.String())
 }
 
-func (l *lab) writeConfig(text string) error {
-	return os.WriteFile(filepath.Join(l.dir, "socratic.toml"), []byte(text), 0o600)
+func (l *lab) write(name, text string) error {
+	path := filepath.Join(l.dir, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 }
 
 // fill has the router save its catalog.
@@ -72,6 +73,26 @@ func (l *lab) dial(modern bool, program string, args ...string) (*client, error)
 	return c, c.open()
 }
 
+// firstLine starts a program that runs on, and returns the first line that it prints.
+func (l *lab) firstLine(program string, args ...string) (line string, err error) {
+	cmd := l.command(program, args...)
+	cmd.Stderr = nil
+	out, err := cmd.StdoutPipe()
+	if err := errors.Join(err, l.background(cmd)); err != nil {
+		return "", err
+	}
+	_, err = fmt.Fscanln(out, &line)
+	return line, err
+}
+
+func (l *lab) background(cmd *exec.Cmd) error {
+	err := cmd.Start()
+	if err == nil {
+		l.cleanups = append(l.cleanups, func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	}
+	return err
+}
+
 // listen starts a server whose last argument is its address, and returns its URL.
 func (l *lab) listen(program string, args ...string) (string, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -81,10 +102,9 @@ func (l *lab) listen(program string, args ...string) (string, error) {
 	address := free.Addr().String()
 	cmd := l.command(program, append(args, address)...)
 	cmd.Stderr = nil // it says where it listens
-	if err := errors.Join(free.Close(), cmd.Start()); err != nil {
+	if err := errors.Join(free.Close(), l.background(cmd)); err != nil {
 		return "", err
 	}
-	l.cleanups = append(l.cleanups, func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	for began := time.Now(); ; time.Sleep(time.Millisecond) {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {

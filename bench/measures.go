@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -57,7 +58,7 @@ var (
 	routedToWeb route = func(l *lab) (*client, error) {
 		url, err := l.listen(l.self, "web")
 		if err == nil {
-			err = l.writeConfig(fmt.Sprintf("[backends.b0]\nurl = %q\nprotocol = \"legacy\"\n", url))
+			err = l.write("socratic.toml", fmt.Sprintf("[backends.b0]\nurl = %q\nprotocol = \"legacy\"\n", url))
 		}
 		if err != nil {
 			return nil, err
@@ -106,7 +107,7 @@ func command(args ...string) measure {
 	timed := func(l *lab, program string, args ...string) work {
 		return func() (time.Duration, error) {
 			cmd := l.command(program, args...)
-			cmd.Stdin = strings.NewReader(`{"prompt":"How do I build the report?"}`)
+			cmd.Stderr, cmd.Stdin = nil, strings.NewReader(`{"prompt":"How do I build the report?"}`)
 			began := time.Now()
 			err := cmd.Run()
 			return time.Since(began), err
@@ -119,7 +120,23 @@ func command(args ...string) measure {
 			if err := l.configure(20, 25, ""); err != nil {
 				return nil, err
 			}
-			return timed(l, l.router, args...), l.fill()
+			servers := `{"mcpServers": {"other": {"command": ` + quote(l.self) + `, "args": ["backend", "1"]}}}`
+			return timed(l, l.router, args...), errors.Join(l.write("mcp.json", servers), l.write(".cursor/mcp.json", servers), l.fill())
+		},
+	}
+}
+
+// page is a request of the page of ui, with 20 backends and 500 tools configured.
+func page(name, path string) measure {
+	return measure{
+		name: "page: " + name, floorName: "bare HTTP server", floor: directWeb.asked(callFor("small")),
+		router: func(l *lab) (work, error) {
+			if err := errors.Join(l.configure(20, 25, ""), l.fill()); err != nil {
+				return nil, err
+			}
+			address, err := l.firstLine(l.router, "ui", "--no-open")
+			site, key, _ := strings.Cut(address, "?token=")
+			return func() (time.Duration, error) { return get(site+path, key) }, err
 		},
 	}
 }
@@ -157,7 +174,9 @@ func measures() []measure {
 		{"remote backend: small call", nil, directWeb.asked(small), routedToWeb.asked(small), "bare HTTP server"},
 		{"remote backend: 1 MB result", nil, directWeb.asked(megabyte), routedToWeb.asked(megabyte), "bare HTTP server"},
 		startUp(20, 25), startUp(20, 250), startUp(500, 10),
-		command("version"), command("tools"), command("tools", "--search", "create an invoice"),
+		page("state", "api/state"), page("tools", "api/tools"),
+		command("version"), command("doctor"), command("import", "mcp.json"), command("setup", "--dry-run"),
+		command("tools"), command("tools", "--search", "create an invoice"),
 		command("call", "b0__t0", `{"want":"small"}`), command("status"),
 		command("hook", "conversation-start"), command("hook", "prompt-submit"),
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -159,6 +160,23 @@ func runWebBackend(args []string) error {
 // runRelay copies bytes to and from a command, which no program in the middle can beat by much.
 func runRelay(args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout = io.MultiReader(struct{ io.Reader }{os.Stdin}), io.MultiWriter(os.Stdout) // not files, so it has to copy
-	return cmd.Run()
+	to, err1 := cmd.StdinPipe()
+	from, err2 := cmd.StdoutPipe()
+	if err := errors.Join(err1, err2, cmd.Start()); err != nil {
+		return err
+	}
+	for _, pipe := range []any{to, from} {
+		pipe.(*os.File).Fd() // makes it block: waiting in the runtime's poller beside a blocking stdin stalls large requests
+	}
+	go func() {
+		relay(to, os.Stdin)
+		_ = to.Close()
+	}()
+	relay(os.Stdout, from)
+	return cmd.Wait()
+}
+
+// relay copies by read and write until either fails. Hiding the files' types keeps io.Copy from finding a shortcut.
+func relay(to io.Writer, from io.Reader) {
+	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, pipeSize))
 }

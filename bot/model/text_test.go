@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 var weather = []Tool{{Name: "weather", Schema: json.RawMessage(`{"properties":{"city":{"type":"string"},"zip":{"type":"string"},"days":{"type":"integer"}}}`)}}
@@ -91,7 +93,7 @@ func TestRepeatedHearsayIsNoCall(t *testing.T) {
 func TestFoundCallsNeverOverlap(t *testing.T) {
 	t.Parallel()
 	pieces := []string{"use weather with ", `{"tool":"weather"}`, "{", "}", "```", "json", "`", "\n", " ", "city=", `"`, "'", ".", "é"}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(t, "pieces"), "")
 		end := 0
 		for _, found := range findCalls(text, weather) {

@@ -140,18 +140,18 @@ func (m *machine) reach(id, dir string) (tools []string) {
 	m.t.Helper()
 	cfg, err := config.Load(m.Source)
 	must(m.t, err)
-	var entry *server
+	var argv []string
 	for _, c := range m.clients() {
 		for _, sc := range m.scopes(files{}, c) {
 			if c.id == id && sc.router != nil && (sc.project == "" || sc.project == filepath.Join(m.User, dir)) {
-				entry = sc.router
+				argv = sc.router.argv
 			}
 		}
 	}
-	if entry == nil {
+	if argv == nil {
 		m.t.Fatalf("%s has no entry", id)
 	}
-	profile, err := cfg.Profile(flagValue(entry.argv, "--profile"))
+	profile, err := cfg.Profile(flagValue(argv, "--profile"))
 	must(m.t, err)
 	for _, b := range cfg.Backends {
 		for _, tool := range []string{"read", "drop"} {

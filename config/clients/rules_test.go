@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 func TestRemaindersMatchWhatThePatternDid(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		pattern := rapid.StringMatching(`[ab_*?]{0,6}`).Draw(t, "pattern")
 		prefix := rapid.StringMatching(`[ab]{1,2}_`).Draw(t, "prefix")
 		tool := rapid.StringMatching(`[ab_]{1,3}`).Draw(t, "tool")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 func path(dotted string) []string { return strings.Split(dotted, ".") }
@@ -79,7 +81,7 @@ func TestEditsUnderAnyLayout(t *testing.T) {
 	t.Parallel()
 	gap := rapid.SampledFrom([]string{"", " ", "\n  ", "\r\n\t", " // note\n", "/* note */", " /* note\n */ ", "\n\n// note\n  "})
 	key := rapid.SampledFrom([]string{"a", "b", "c", "d"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		want := map[string]int{}
 		var items []string
 		for _, k := range rapid.SliceOfDistinct(key, rapid.ID).Draw(t, "keys") {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 func TestMerge(t *testing.T) {
@@ -26,7 +28,7 @@ func TestMerge(t *testing.T) {
 func TestMergeWithNoChangeGivesTheOther(t *testing.T) {
 	t.Parallel()
 	text := rapid.SliceOf(rapid.SampledFrom([]byte("ab-+@\\\r\n\n\n")))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		base, other := text.Draw(t, "base"), text.Draw(t, "other")
 		if got, ok := Merge(base, base, other); !ok || string(got) != string(other) {
 			t.Fatalf("got %q, %v", got, ok)

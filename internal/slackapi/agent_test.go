@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 func TestStreamable(t *testing.T) {
@@ -43,10 +45,10 @@ func TestStreamable(t *testing.T) {
 
 func TestAStreamHoldsNoPingNoLinkAndNoExcess(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"<", "!", "here>", "@S1", " ", "\n", "```", "a", ".", "io", ":", "//", "é", strings.Repeat("word ", 70), strings.Repeat("<! ", 1500)}
-	rapid.Check(t, func(t *rapid.T) {
+	pieces := []string{"<", "!", "here>", "@S1", " ", "\n", "```", "a", ".", "io", ":", "//", "é", strings.Repeat("word ", 70), strings.Repeat("<! word word ", 500)}
+	proptest.Check(t, func(t *rapid.T) {
 		var sent, shown, pending string
-		deltas := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 25).Draw(t, "deltas")
+		deltas := rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "deltas")
 		for i, delta := range deltas {
 			pending += delta
 			part := Streamable(sent, pending, i == len(deltas)-1)

@@ -13,6 +13,8 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 )
 
 // collector keeps what a reader delivers, encoded again.
@@ -131,7 +133,7 @@ func (c *chunked) Read(p []byte) (int, error) {
 
 func TestSizesAroundEveryBoundary(t *testing.T) {
 	const limit = 9 * large
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{100, large, 8 * large, limit, 11 * large}), 1, 4).Draw(t, "sizes")
 		var input []byte
 		var want []string
@@ -192,7 +194,7 @@ func (s *splicer) Receive(m *Message) {
 
 func TestSplicingChangesOnlyWhatWasEdited(t *testing.T) {
 	values, objects := jsonValues(2), jsonObjects(2)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		request, params, meta := objects.Draw(t, "envelope"), objects.Draw(t, "params"), objects.Draw(t, "meta")
 		maps.Copy(request, map[string]any{"jsonrpc": "2.0", "id": rapid.String().Draw(t, "id"), "method": MethodCallTool, "params": params})
 		params["name"], params["arguments"] = "listed", values.Draw(t, "arguments")

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/socratic-shell/socratic-shell/backends"
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/proptest"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -28,11 +28,6 @@ func TestAProfileWithAPartOfOneBackend(t *testing.T) {
 	if diff := cmp.Diff([]string{"a__get_x", "b__put"}, names); diff != "" {
 		t.Error(diff)
 	}
-}
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may choose another
-	os.Exit(m.Run())
 }
 
 func same[T any](t interface{ Errorf(string, ...any) }, what string, got, want T) {
@@ -56,7 +51,7 @@ func sourceOf(backend string, offer *Offer) Source {
 func TestNamesAreValidDistinctAndIndependentOfOrder(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z0-9_]{1,43}$`)
 	names := rapid.SliceOfDistinct(rapid.StringMatching(`(x{40})?[ab._/é]{1,3}`), rapid.ID)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		first, second := names.Draw(t, "first"), names.Draw(t, "second")
 		listed := func() map[string]string {
 			owners := map[string]string{}
