@@ -28,7 +28,7 @@ cross: ## Build and vet for the other systems
 
 bench: build ## The figures of docs/performance.md
 	go run ./bench -bin bin/socratic-shell -chart docs/performance.svg
-	MCPTEST_BINARY=$(CURDIR)/bin/socratic-shell go test -p 1 -run '^$$' -bench . ./...
+	MCPTEST_BINARY=$(CURDIR)/bin/socratic-shell go test -p 1 -run '^$$' -bench . ./hooks ./e2e ./backends/bundled/slack ./bot
 
 conformance: ## The official MCP suite, as a server and as a client
 	conformance/run

@@ -34,7 +34,7 @@ func main() {
 func runBench(args []string) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	program := flags.String("bin", "bin/socratic-shell", "the `program` to time")
-	rounds := flags.Int("rounds", 9, "rounds of each measure")
+	rounds := flags.Int("rounds", 7, "rounds of each measure")
 	window := flags.Duration("window", 60*time.Millisecond, "how long a subject works in a round, after as long to warm up")
 	only := flags.String("only", "", "keep the measures whose names match this `pattern`")
 	chart := flags.String("chart", "", "draw the ratios in this SVG `file`")

@@ -20,7 +20,7 @@ func busyClaude(projects, every, prompts int) string {
 		if i%every == 0 {
 			servers["db"] = object{"command": fmt.Sprint("db", i, "-mcp")}
 		}
-		all[fmt.Sprint("/work/p", i)] = object{"history": history, "id": i, "lastCost": 1, "lastDuration": 2, "mcpServers": servers, "name": i}
+		all[fmt.Sprint("/srv/p", i)] = object{"history": history, "id": i, "lastCost": 1, "lastDuration": 2, "mcpServers": servers, "name": i}
 	}
 	servers := object{}
 	for i := range projects / 40 {
