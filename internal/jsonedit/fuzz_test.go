@@ -13,6 +13,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add([]byte("{\n  \"a\": 1, // one\n  /* two */ \"b\": {\"c\": [],},\n}\n"), "a")
 	f.Add([]byte("{\r\n\t\"a\": [1], \"a\": [\r\n\t\t2 // two\r\n\t]\r\n}"), "a")
 	f.Add([]byte(`{"\u0061":null}`), "b")
+	f.Add([]byte("{\n  \"d\": 1, // one\rcomment\n}\n"), "a")
 	f.Add([]byte("// nothing yet"), `"`)
 	f.Fuzz(func(t *testing.T, text []byte, name string) {
 		d, err := Parse(bytes.Clone(text))

@@ -66,8 +66,9 @@ func (d *Document) makeRoom(l layout, at int, outer string) (before hujson.Extra
 		}
 	}
 	// A comment at the end of the line above stays on that line.
-	if end := bytes.IndexAny(*next, "\r\n"); end > 0 && !bytes.Contains((*next)[:end], []byte("/*")) {
-		before, *next = (*next)[:end], (*next)[end:]
+	if line, _, ended := bytes.Cut(*next, []byte("\n")); ended && !bytes.Contains(line, []byte("/*")) {
+		before = bytes.TrimSuffix(line, []byte("\r")) // a CR by itself ends no comment
+		*next = (*next)[len(before):]
 	}
 	return slices.Concat(before, []byte(d.newline+indent)), indent
 }
