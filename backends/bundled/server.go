@@ -39,20 +39,3 @@ func AddTool[In any, Out fmt.Stringer](server *mcp.Server, tool *mcp.Tool, handl
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: out.String()}}}, out, nil
 	})
 }
-
-// ServeStdio serves one client on stdin and stdout. The client hanging up and ctx ending are both a clean end.
-// It does not wait for calls in flight once ctx ends, since AI tools follow their signal with SIGKILL in half a second.
-func ServeStdio(ctx context.Context, server *mcp.Server) error {
-	session, err := server.Connect(ctx, &mcp.StdioTransport{}, nil)
-	if err != nil {
-		return err
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-ended:
-		return err
-	}
-}

@@ -6,9 +6,9 @@ import (
 	"io"
 	"net"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/socratic-shell/socratic-shell/backends/bundled"
 	"github.com/socratic-shell/socratic-shell/backends/bundled/project"
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/router"
@@ -23,7 +23,7 @@ func newRouter(cfg *config.Config, options router.Options) *router.Router {
 		ours, theirs := net.Pipe()
 		go func() {
 			defer theirs.Close()
-			_ = project.NewServer(cfg.Source).Run(context.Background(), &mcp.IOTransport{Reader: theirs, Writer: theirs}) // the router sees the pipe close
+			_ = bundled.Serve(context.Background(), project.NewServer(cfg.Source), theirs, theirs) // the router sees the pipe close
 		}()
 		return ours
 	}
