@@ -62,9 +62,9 @@ func TestBadFrameFromTheClientFailsOnlyItself(t *testing.T) {
 		name, line string
 		id, code   raw
 	}{
-		{"not JSON", "hello", "null", "-32700"},
-		{"not an object", `"hello"`, "null", "-32600"},
-		{"an object for an id", `{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", "-32600"},
+		{"not JSON", "hello", "", "-32700"},
+		{"not an object", `"hello"`, "", "-32600"},
+		{"an object for an id", `{"jsonrpc":"2.0","id":{},"method":"ping"}`, "", "-32600"},
 		{"no method", `{"jsonrpc":"2.0","id":1}`, "1", "-32600"},
 		{"an unknown method", `{"jsonrpc":"2.0","id":1,"method":"tools/polish"}`, "1", "-32601"},
 		{"no params", `{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, "1", "-32602"},
@@ -82,6 +82,36 @@ func TestBadFrameFromTheClientFailsOnlyItself(t *testing.T) {
 	}
 	works(t, c.Call("alpha__look"))
 	equal(t, "calls at the backend", len(b.Got(toolsCall)), 1)
+}
+
+func TestErrorAboutAnUnreadableRequestHasANullIDOnlyInOlderRevisions(t *testing.T) {
+	t.Parallel()
+	h := mcptest.NewHome(t, "[backends]")
+	for revision, id := range map[raw]raw{"2025-06-18": "null", legacyEra: ""} {
+		c := h.Serve()
+		c.Send("initialize", `{"protocolVersion":"`+revision+`"}`).Wait()
+		c.Write("hello\n")
+		equal(t, "the id in "+string(revision), c.Await("", 2).ID, id)
+	}
+}
+
+func TestBundledBackendsOutliveWhatTheyCannotRead(t *testing.T) {
+	t.Parallel()
+	nested := func(depth int) raw { // the envelope, the params and the arguments are three levels
+		return raw(`{"a":` + strings.Repeat("[", depth-3) + strings.Repeat("]", depth-3) + `}`)
+	}
+	h := mcptest.NewHome(t)
+	direct := mcptest.Dial(t, h.Command("memory"))
+	direct.Initialize("direct")
+	direct.Write("hello\n" + `{"jsonrpc":"2.0","error":{"code":1,"message":"no id"}}` + "\n")
+	refused(t, direct.Await("", 2), "-32700")
+	holds(t, string(direct.Send(toolsCall, mcptest.CallParams("memory_search", padded(16<<20))).Wait().Error), "16 MiB")
+	for name, c := range map[string]*client{"memory_search": direct, "socratic_shell_project_setup": h.Connect()} {
+		holds(t, string(c.Send(toolsCall, mcptest.CallParams(name, nested(1001))).Wait().Error), "depth of 1000")
+		reply := c.Send(toolsCall, mcptest.CallParams(name, nested(1000))).Wait()
+		fails(t, reply, "additional properties")
+		equal(t, "the texts, none of which tells of a restart", len(reply.Texts()), 1)
+	}
 }
 
 func TestBareCRSmugglesNoSecondRequest(t *testing.T) {

@@ -21,7 +21,7 @@ func (r receiver) Receive(m *wire.Message) {
 	}
 	if r.own != nil {
 		m.Cause = r.own.id
-		if m.Error != nil && string(m.ID) == "null" {
+		if m.Error != nil && (m.ID == nil || string(m.ID) == "null") {
 			m.ID = wire.Number(r.own.id)
 		}
 	}

@@ -115,7 +115,7 @@ func (c *Client) take(line []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.frames = append(c.frames, f)
-	if f.Method != "" || f.ID == "null" {
+	if f.Method != "" || f.ID == "" || f.ID == "null" {
 		return
 	}
 	switch p := c.pending[f.ID]; {

@@ -23,7 +23,7 @@ func parseFrame(line []byte) (Frame, bool) {
 	}
 	err := json.Unmarshal(line, &m)
 	f := Frame{JSON(strings.TrimRight(string(line), "\r\n")), m.Method, JSON(m.ID), JSON(m.Params), JSON(m.Result), JSON(m.Error)}
-	isReply := f.ID != "" && (f.Result != "") != (f.Error != "")
+	isReply := (f.Result != "") != (f.Error != "") && (f.ID != "" || f.Error != "")
 	return f, err == nil && m.JSONRPC == "2.0" && (f.Method != "") != isReply
 }
 

@@ -10,7 +10,7 @@ import (
 // One that is handed to a function is valid until that function returns: Clone it to keep it.
 // Its values are replaced, never changed in place, since a Queue holds on to large ones without copying.
 type Message struct {
-	ID     Raw    // nil in a notification
+	ID     Raw    // nil in a notification, and in an error about a request whose id cannot be read
 	Method string // "" in a reply
 	Body   Object // the members of params or result, but for those of _meta
 	Meta   Object // the members of the body's _meta

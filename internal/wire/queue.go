@@ -32,8 +32,6 @@ func (q *Queue) Add(m *Message) {
 	q.AddText(`{"jsonrpc":"2.0"`)
 	if m.ID != nil {
 		q.member(true, "id", m.ID)
-	} else if m.IsReply() {
-		q.AddText(`,"id":null`)
 	}
 	switch {
 	case m.Method == MethodCallTool:

@@ -208,7 +208,7 @@ func (s *scanner) message(frame []byte, m *Message) error {
 	m.Method = methodName(method)
 	isReply := hasResult || m.Error != nil
 	switch {
-	case string(version) != `"2.0"`, isReply == (m.Method != ""), isReply && (hasParams || m.ID == nil):
+	case string(version) != `"2.0"`, isReply == (m.Method != ""), isReply && hasParams, hasResult && m.ID == nil:
 		return errNotRPC
 	case !isReply && m.ID != nil && !isID(m.ID):
 		return errors.New("the id must be a string or a number")
