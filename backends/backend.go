@@ -67,12 +67,11 @@ type Backend struct {
 	backlog    int             // the cost of waiting, in bytes
 	idleSince  time.Time
 	alarm      *time.Timer
-	alarmAt    time.Time       // zero while the alarm is not set
-	outgoing   wire.Message    // room to edit a request in
-	number     []byte          // room for its id
-	onFailure  []func(error)   // of the next start
-	strays     map[int64]stray // by id
-	triedOther bool            // an exit has already been taken as a hint to try the other era
+	alarmAt    time.Time     // zero while the alarm is not set
+	outgoing   wire.Message  // room to edit a request in
+	number     []byte        // room for its id
+	onFailure  []func(error) // of the next start
+	triedOther bool          // an exit has already been taken as a hint to try the other era
 }
 
 type userState struct {
@@ -85,7 +84,7 @@ type userState struct {
 func (h *Host) New(def *config.Backend, purpose Purpose, eras Eras) *Backend {
 	b := &Backend{
 		def: def, host: h, purpose: purpose, environ: def.Environ, eras: eras, log: newLogFile(h.Home, def), fuse: newFuse(),
-		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{}, strays: map[int64]stray{},
+		users: map[User]*userState{}, watchers: map[string]map[User]bool{}, calls: map[int64]*Call{},
 	}
 	if def.RateLimit.Calls > 0 {
 		b.rate = rate.NewLimiter(def.RateLimit.Limit(), def.RateLimit.Calls)

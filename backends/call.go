@@ -238,9 +238,7 @@ func (b *Backend) abandon(c *Call, reason wire.Raw) {
 	r := c.run
 	b.settle(c)
 	if b.purpose == ForSharing {
-		b.strays[c.id] = stray{c.User, r}
-		id := c.id
-		time.AfterFunc(strayTime, func() { b.update(func() { delete(b.strays, id) }) })
+		r.keepStray(c.id, c.User)
 	}
 	r.cancelRequest(c.id, reason)
 	if c.taskID != nil {

@@ -1,6 +1,8 @@
 package backends
 
 import (
+	"fmt"
+	"maps"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/wire"
@@ -19,12 +21,20 @@ type Question struct {
 
 // stray is a cancelled call that a shared server may still be working on, and so asking about.
 type stray struct {
-	user User
-	run  *run
+	user  User
+	until time.Time
 }
 
-// strayTime is how long a stray counts, unless it is answered. A server sends no word when it stops.
+// strayTime is how long a stray counts after its last sign of life, unless it is answered. MCP has no word that
+// confirms a cancellation, so nothing else tells when the server has stopped.
 const strayTime = 30 * time.Second
+
+// keepStray has a cancelled call count for strayTime from now.
+func (r *run) keepStray(id int64, user User) {
+	now := time.Now()
+	r.sweepStrays.Do(func() { maps.DeleteFunc(r.strays, func(_ int64, s stray) bool { return now.After(s.until) }) })
+	r.strays[id] = stray{user, now.Add(strayTime)}
+}
 
 // owner returns whose a message is that names no request: a user, or nil if that cannot be told, and if possible a call.
 func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
@@ -44,7 +54,7 @@ func (b *Backend) owner(r *run, m *wire.Message) (User, *Call) {
 		}
 	}
 	if b.purpose == ForSharing {
-		if best == nil || m.Cause != 0 || b.othersMayAsk(r, best.User) {
+		if best == nil || m.Cause != 0 || r.othersMayAsk(best.User) {
 			return nil, nil
 		}
 	} else if best == nil {
@@ -68,9 +78,9 @@ func (c *Call) likelierToAsk(than *Call) bool {
 	return c.questions == 0
 }
 
-func (b *Backend) othersMayAsk(r *run, than User) bool {
-	for _, s := range b.strays {
-		if s.run == r && s.user != than {
+func (r *run) othersMayAsk(than User) bool {
+	for _, s := range r.strays {
+		if s.user != than && time.Now().Before(s.until) {
 			return true
 		}
 	}
@@ -90,7 +100,10 @@ const maxQuestions = 10_000
 func (b *Backend) ask(r *run, m *wire.Message) {
 	user, c := b.owner(r, m)
 	if user == nil || len(r.questions) >= maxQuestions {
-		reason := "it cannot be told which client the question is for"
+		reason := `it cannot be told which client the question is for; a server that asks is best run with share = "session"`
+		if user != nil {
+			reason = fmt.Sprintf("%d questions already wait for an answer", maxQuestions)
+		}
 		r.tell(wire.Unanswered(m, reason))
 		b.then(func() { b.log.note("refused %s: %s", m.Method, reason) })
 		return

@@ -25,6 +25,9 @@ func (r *run) Receive(m *wire.Message) {
 		r.notice(m)
 		return
 	}
+	if m.Error != nil && wire.ParseNumber(m.ID) == 0 {
+		b.log.note("it sent an error that names no request: %s", m.Error)
+	}
 	var restarted bool
 	var from wire.Revision
 	b.update(func() {
@@ -49,7 +52,7 @@ func Panicked(cause any) error {
 func (b *Backend) answered(r *run, id int64, reply *wire.Message) *Call {
 	c := b.calls[id]
 	if c == nil || c.run != r {
-		delete(b.strays, id)
+		delete(r.strays, id)
 		r.answerOwn(id, reply, nil)
 		return nil
 	}
@@ -121,6 +124,9 @@ func (b *Backend) progressed(r *run, token int64) *Call {
 		c = r.tasks[token]
 	}
 	if c == nil || c.run != r {
+		if s, ok := r.strays[token]; ok {
+			r.keepStray(token, s.user)
+		}
 		return nil
 	}
 	b.extend(c, time.Now())

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -36,6 +38,9 @@ type run struct {
 	tasks     map[int64]*Call      // by progress token
 	questions map[string]*Question // by the server's id
 	watching  map[string]int64     // by URI, the request that subscribed
+
+	strays      map[int64]stray // by the cancelled call's id
+	sweepStrays rate.Sometimes
 }
 
 // listTurn is held while a pair of lists is read, so that an older reading never replaces a newer.
@@ -53,6 +58,7 @@ func (b *Backend) newRun() *run {
 	r := &run{
 		backend: b, began: time.Now(), changed: make(chan struct{}, 1), stale: map[listPair]bool{},
 		own: map[int64]chan outcome{}, tasks: map[int64]*Call{}, questions: map[string]*Question{}, watching: map[string]int64{},
+		strays: map[int64]stray{}, sweepStrays: rate.Sometimes{Interval: strayTime},
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	b.run, b.runs = r, append(b.runs, r)
