@@ -56,6 +56,9 @@ type Entry struct {
 	Own    wire.Raw      // Key as JSON, ready for a request
 	Source *Source       // nil for one of the router's own
 	Route  *config.Route // nil unless it is an entry of [tools]
+
+	// alias is the name that a tool has while no other is denied. It can still be called so, and rules still know it so.
+	alias string
 }
 
 // Definition returns the entry as it is listed.
@@ -82,30 +85,48 @@ func Build(plan Plan) *Catalog {
 	c := &Catalog{plan: plan, held: map[string]*Entry{}, promptNamed: map[string]*Entry{}, encoded: map[listKey]wire.Raw{}}
 	c.resources = sync.OnceValue(func() *resources { return newResources(plan.Sources) })
 	c.index = sync.OnceValue(c.newIndex)
+	c.addTools()
+	c.addPrompts()
+	return c
+}
 
-	tools := c.name(c.gatherTools())
-	c.byName = make(map[string]*Entry, len(tools))
-	for _, tool := range tools {
-		switch {
-		case tool.Source != nil && !c.allows(tool):
+func (c *Catalog) addTools() {
+	tools := c.gatherTools()
+	c.name(tools)
+	for i := range tools {
+		tools[i].alias = tools[i].Name
+	}
+	all := len(tools)
+	if tools = slices.DeleteFunc(tools, c.entryDenies); len(tools) < all {
+		c.name(tools) // what is denied contests no name
+	}
+	c.tools, c.byName = make([]*Entry, 0, len(tools)), make(map[string]*Entry, len(tools))
+	for i := range tools {
+		switch tool := &tools[i]; {
+		case tool.Source != nil && !c.profileAllows(tool):
 		case tool.Source != nil && tool.Source.Approved.Holds(tool.Item):
 			c.held[tool.Name] = tool
 		default:
 			c.tools, c.byName[tool.Name] = append(c.tools, tool), tool
+			if tool.alias != tool.Name && c.byName[tool.alias] == nil {
+				c.byName[tool.alias] = tool
+			}
 		}
 	}
+}
+
+func (c *Catalog) addPrompts() {
 	var prompts []Entry
-	for i := range plan.Sources {
-		source := &plan.Sources[i]
+	for i := range c.plan.Sources {
+		source := &c.plan.Sources[i]
 		for j := range source.Tools.Prompts {
 			prompts = append(prompts, Entry{Item: &source.Tools.Prompts[j], Source: source})
 		}
 	}
-	c.prompts = c.name(prompts)
-	for _, prompt := range c.prompts {
-		c.promptNamed[prompt.Name] = prompt
+	c.name(prompts)
+	for i := range prompts {
+		c.prompts, c.promptNamed[prompts[i].Name] = append(c.prompts, &prompts[i]), &prompts[i]
 	}
-	return c
 }
 
 // gatherTools returns the router's own tools, then the routes, then each backend's other tools.
@@ -145,7 +166,7 @@ func (c *Catalog) gatherTools() []Entry {
 	return tools
 }
 
-func (c *Catalog) name(entries []Entry) []*Entry {
+func (c *Catalog) name(entries []Entry) {
 	claims := make([]claim, len(entries))
 	for i, e := range entries {
 		switch {
@@ -157,30 +178,32 @@ func (c *Catalog) name(entries []Entry) []*Entry {
 			claims[i] = claim{join(e.Source.Def.Prefix, e.Key), e.Source.Def.Name, false}
 		}
 	}
-	named := make([]*Entry, len(entries))
 	for i, name := range assign(claims) {
-		named[i] = &entries[i]
-		named[i].Own = wire.Quote(named[i].Key)
-		named[i].Name = name
-		if c.plan.Verbatim || named[i].Source == nil {
-			named[i].Name = named[i].Key
+		e := &entries[i]
+		if e.Name, e.Own = name, wire.Quote(e.Key); c.plan.Verbatim || e.Source == nil {
+			e.Name = e.Key
 		}
 	}
-	return named
 }
 
-// allows applies the backend's filter and the profile's. A rule of the profile may also name the tool as it would be
-// listed with no route and no hash, so that a rule holds whatever the name becomes.
-func (c *Catalog) allows(tool *Entry) bool {
-	if def := tool.Source.Def; !def.Filter.Allows(tool.Key) || !(config.Filter{Allow: c.plan.Only[def.Name]}).Allows(tool.Key) {
+// entryDenies applies the rules that are written in a backend's own names.
+func (c *Catalog) entryDenies(tool Entry) bool {
+	if tool.Source == nil {
 		return false
 	}
+	def := tool.Source.Def
+	return !def.Filter.Allows(tool.Key) || !(config.Filter{Allow: c.plan.Only[def.Name]}).Allows(tool.Key)
+}
+
+// profileAllows applies the rules that are written in listed names. One may also name the tool as it would be listed
+// with no route and no hash, so that it holds whatever the name becomes.
+func (c *Catalog) profileAllows(tool *Entry) bool {
 	allow, deny := config.Filter{Allow: c.plan.Filter.Allow}, config.Filter{Deny: c.plan.Filter.Deny}
 	if allow.Allow == nil && deny.Deny == nil {
 		return true
 	}
 	whole := join(tool.Source.Def.Prefix, tool.Key)
-	names := []string{tool.Name, plain(whole), whole}
+	names := []string{tool.Name, tool.alias, plain(whole), whole}
 	return slices.ContainsFunc(names, allow.Allows) && !slices.ContainsFunc(names, func(name string) bool { return !deny.Allows(name) })
 }
 

@@ -79,6 +79,19 @@ func TestProfileRuleHoldsWhenTheNameGetsAHashOrARoute(t *testing.T) {
 	same(t, "the list", string(c.List(wire.Tools, wire.AnyClient(wire.Legacy))), `[{"name":"db__keep","inputSchema":{"type":"object"}}]`)
 }
 
+func TestDeniedToolContestsNoName(t *testing.T) {
+	a, b := sourceOf("a", offerOf("search")), sourceOf("b", offerOf("search"))
+	a.Def.Prefix, b.Def.Prefix = "", ""
+	contested := Build(Plan{Sources: []Source{a, b}}).Tools()
+	a.Def.Filter.Deny = []string{"search"}
+	c := Build(Plan{Sources: []Source{a, b}})
+	same(t, "the list", string(c.List(wire.Tools, wire.AnyClient(wire.Legacy))), `[{"name":"search","inputSchema":{"type":"object"}}]`)
+	same(t, "whether the denied tool can be called", c.Tool(contested[0].Name) != nil, false)
+	same(t, "whose the other's hashed name is", c.Tool(contested[1].Name).Source.Def.Name, "b")
+	ruled := Build(Plan{Sources: []Source{a, b}, Filter: config.Filter{Deny: []string{contested[1].Name}}})
+	same(t, "the tools under a profile's rule on that name", len(ruled.Tools()), 0)
+}
+
 func TestRepairs(t *testing.T) {
 	const object = `"inputSchema":{"type":"object"}`
 	for sent, want := range map[string]string{
