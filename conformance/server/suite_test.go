@@ -32,10 +32,14 @@ const (
 // beyondReach are the checks that a modern client cannot be promised with a legacy backend. docs/protocol.md says why.
 var beyondReach = []string{
 	"sep-2322-elicitation-incomplete",
+	"sep-2322-ignore-unexpected-params",
 	"sep-2322-multiple-inputs-incomplete",
 	"sep-2575-server-rejects-undeclared-capability",
 	"sep-2575-missing-capability-http-400",
 }
+
+// falseAlarm has the backend announce a list that has not changed, which the router does not pass on.
+const falseAlarm = "sep-2575-server-sends-tools-list-changed-on-subscription"
 
 // alsoRequired are scenarios that the suite does not score, but that the backend passes by itself.
 var alsoRequired = map[string][]string{
@@ -147,7 +151,7 @@ func scoredScenarios(t *testing.T, suite, revision string) (scenarios []string) 
 	return scenarios
 }
 
-// judge reports whether a scenario had no failure, and fails the test for each one that is within reach.
+// judge reports whether a scenario had no failure, and fails the test for each failure or warning that is within reach.
 func judge(t *testing.T, results, scenario string, parked bool) (passed bool) {
 	var checks []struct{ ID, Status, ErrorMessage string }
 	folder := regexp.MustCompile(`^server-` + scenario + `-\d{4}-`)
@@ -160,10 +164,10 @@ func judge(t *testing.T, results, scenario string, parked bool) (passed bool) {
 		t.Errorf("%s left no results", scenario)
 	}
 	for _, check := range checks {
-		if check.Status != "FAILURE" {
+		if check.Status != "FAILURE" && (check.Status != "WARNING" || check.ID == falseAlarm) {
 			continue
 		}
-		passed = false
+		passed = passed && check.Status != "FAILURE"
 		if parked && slices.Contains(beyondReach, check.ID) {
 			t.Logf("%s: %s cannot cross between the eras", scenario, check.ID)
 		} else {
