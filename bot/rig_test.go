@@ -64,6 +64,7 @@ func newRig(t testing.TB, script func(request) reply, lines ...string) *rig {
 		test.Parallel()
 	}
 	r := &rig{App: slacktest.NewApp(t), t: t, backend: mcptest.NewBackend(t, mcptest.Script{}), model: modeltest.New(t, script)}
+	r.Install("../docs/bot.md", "Socratic")
 	r.AddUsers(slacktest.User{ID: ann, Name: "ann"}, slacktest.User{ID: bob, Name: "bob"},
 		slacktest.User{ID: guest, Name: "gil", Guest: true}, slacktest.User{ID: outsider, Name: "oz", Team: "T0OTHER"})
 	r.AddChannels(slacktest.Channel{ID: general, Name: "general", Members: []string{ann, bob}},

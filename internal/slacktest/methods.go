@@ -21,14 +21,16 @@ func (s *Server) Builtin(r Request) Object {
 			reply["bot_id"] = BotID
 		}
 		return reply
-	case "users.info", "users.lookupByEmail", "users.list", "bots.info":
-		return s.scoped("users:read", func() Object { return s.people(r) })
+	case "users.lookupByEmail":
+		return s.scoped(r, "users:read.email", func() Object { return s.people(r) })
+	case "users.info", "users.list", "bots.info":
+		return s.scoped(r, "users:read", func() Object { return s.people(r) })
 	case "users.conversations", "conversations.list":
 		return s.list(r)
 	case "conversations.open":
-		return s.scoped("im:write", func() Object { return s.open(r) })
+		return s.scoped(r, "im:write", func() Object { return s.open(r) })
 	case "search.messages":
-		return s.scoped("search:read", func() Object { return s.search(r) })
+		return s.scoped(r, "search:read", func() Object { return s.search(r) })
 	case "client.counts":
 		return s.counts(r)
 	}
@@ -49,47 +51,34 @@ func (r Request) number(name string, usual int) int {
 	return cmp.Or(n, usual)
 }
 
-var scopeOfKind = map[string]string{"public_channel": "channels", "private_channel": "groups", "mpim": "mpim", "im": "im"}
-
-func (w *workspace) scoped(scope string, answer func() Object) Object {
-	if slices.Contains(w.lacking, scope) {
-		return missingScope(scope)
-	}
-	return answer()
-}
-
-func missingScope(scope string) Object {
-	return Object{"ok": false, "error": "missing_scope", "needed": scope}
-}
-
 func (w *workspace) inConversation(r Request, c *conversation) Object {
 	kind := scopeOfKind[c.kind()]
 	switch r.Method {
 	case "conversations.info":
-		return w.scoped(kind+":read", func() Object { return Object{"channel": c.info()} })
+		return w.scoped(r, kind+":read", func() Object { return Object{"channel": c.info()} })
 	case "conversations.members":
 		members := c.Members
 		if !c.Outside {
 			members = append([]string{Me}, members...)
 		}
 		some, next := page(w, r, members)
-		return Object{"members": some, "response_metadata": next}
+		return w.scoped(r, kind+":read", func() Object { return Object{"members": some, "response_metadata": next} })
 	}
 	if c.Outside && (r.bot() || strings.HasPrefix(r.Method, "chat.")) {
 		return Error("not_in_channel")
 	}
 	switch r.Method {
 	case "conversations.history":
-		return w.scoped(kind+":history", func() Object { return w.history(r, c) })
+		return w.scoped(r, kind+":history", func() Object { return w.history(r, c) })
 	case "conversations.replies":
-		return w.scoped(kind+":history", func() Object { return w.replies(r, c) })
+		return w.scoped(r, kind+":history", func() Object { return w.replies(r, c) })
 	case "conversations.mark":
-		return w.scoped(kind+":write", func() Object {
+		return w.scoped(r, kind+":write", func() Object {
 			c.LastRead = r.Args.Get("ts")
 			return Object{}
 		})
 	}
-	return w.scoped("chat:write", func() Object { return w.write(r, c) })
+	return w.scoped(r, "chat:write", func() Object { return w.write(r, c) })
 }
 
 // page cuts out what the request's cursor and limit ask for, and returns it with its response_metadata.
@@ -126,7 +115,7 @@ func (w *workspace) people(r Request) Object {
 func (w *workspace) list(r Request) Object {
 	kinds := strings.Split(cmp.Or(r.Args.Get("types"), "public_channel"), ",")
 	for _, kind := range kinds {
-		if scope := scopeOfKind[kind] + ":read"; slices.Contains(w.lacking, scope) {
+		if scope := scopeOfKind[kind] + ":read"; !w.allows(r, scope) {
 			return missingScope(scope)
 		}
 	}
@@ -261,6 +250,8 @@ func (w *workspace) write(r Request, c *conversation) Object {
 		return Error("is_archived")
 	case markdown != "" && text+blocks != "":
 		return Error("markdown_text_conflict")
+	case !fitBlocks(blocks):
+		return Error("invalid_blocks")
 	case markdown+text+blocks == "":
 		return Error("no_text")
 	case utf8.RuneCountInString(markdown) > 12000, r.Method == "chat.update" && utf8.RuneCountInString(text) > 4000:
@@ -280,4 +271,16 @@ func (w *workspace) write(r Request, c *conversation) Object {
 	}
 	m = w.add(c, m)
 	return Object{"channel": c.ID, "ts": m.TS, "message": m}
+}
+
+// fitBlocks reports whether a message's blocks are within Slack's limits on their number and their text.
+func fitBlocks(encoded string) bool {
+	var blocks []struct{ Text struct{ Text string } }
+	_ = json.Unmarshal([]byte(encoded), &blocks)
+	for _, block := range blocks {
+		if utf8.RuneCountInString(block.Text.Text) > 3000 {
+			return false
+		}
+	}
+	return len(blocks) <= 50
 }

@@ -70,12 +70,14 @@ type workspace struct {
 	users    []User
 	channels []*conversation
 	pageSize int
-	lacking  []string // scopes
 	lastPost time.Time
+
+	granted map[string][]string // scopes, by the start of a token; a kind of token that is not here has all
+	lacking []string            // scopes that no token has
 }
 
 func newWorkspace() workspace {
-	return workspace{users: []User{{ID: Me, Name: "me", RealName: "Me"}}, pageSize: 1000}
+	return workspace{users: []User{{ID: Me, Name: "me", RealName: "Me"}}, pageSize: 1000, granted: map[string][]string{}}
 }
 
 // TS returns the ts of a moment.
@@ -127,13 +129,6 @@ func (s *Server) SetPageSize(size int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pageSize = size
-}
-
-// RemoveScopes takes scopes, such as groups:read, away from every token.
-func (s *Server) RemoveScopes(scopes ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lacking = append(s.lacking, scopes...)
 }
 
 func (w *workspace) channel(id string) *conversation {

@@ -14,6 +14,7 @@ import (
 
 func connect(t *testing.T, token string, others ...Connector) (*slacktest.Server, bundledtest.Client) {
 	fake := slacktest.New(t)
+	fake.Install("../../../docs/slack.md", "Socratic Notices")
 	fake.AddChannels(slacktest.Channel{ID: "C123ABC", Name: "eng"}, slacktest.Channel{ID: "G1", Name: "secret", Private: true},
 		slacktest.Channel{ID: "C2", Name: "art", Outside: true}, slacktest.Channel{ID: "D1", User: "U1"})
 	slack := Slack{slackapi.New(slackapi.Options{Token: token, Variable: SlackToken, URL: fake.URL})}

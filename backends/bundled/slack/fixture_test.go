@@ -31,6 +31,7 @@ func ago(minutes int) string { return slacktest.TS(start.Add(-time.Duration(minu
 // acme returns a workspace with two colleagues and #eng, which was read ten hours ago.
 func acme(t testing.TB) *slacktest.Server {
 	fake := slacktest.New(t)
+	fake.Install("../../../docs/slack.md", "Socratic Shell")
 	fake.AddUsers(slacktest.User{ID: ann, Name: "ann", RealName: "Ann Archer"}, slacktest.User{ID: bob, Name: "bob", DisplayName: "Bobby"})
 	fake.AddChannels(channel{ID: "C0ENG", Name: "eng", LastRead: ago(600)})
 	return fake
