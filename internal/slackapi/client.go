@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,8 +19,10 @@ import (
 // URLVariable names another Web API root, such as GovSlack's.
 const URLVariable = "SLACK_API_URL"
 
-// Parallel is how many requests a client has in flight, unless its options say otherwise.
+// Parallel is how many requests a client has in flight.
 const Parallel = 8
+
+const requestTimeout = 20 * time.Second
 
 // Options say where a client connects, and as whom.
 type Options struct {
@@ -32,8 +32,6 @@ type Options struct {
 	URL      string // the Web API root; empty means Slack's own
 
 	Transport http.RoundTripper // nil means [NewTransport]
-	Timeout   time.Duration     // for one request; zero means 20 seconds
-	Parallel  int               // zero means [Parallel]
 
 	// UserCache gives the file that keeps a workspace's people between runs. If it is nil they are kept in memory only.
 	UserCache func(team string) (string, error)
@@ -71,11 +69,11 @@ func New(options Options) *Client {
 		options: options,
 		http: &http.Client{
 			Transport: options.Transport,
-			Timeout:   cmp.Or(options.Timeout, 20*time.Second),
+			Timeout:   requestTimeout,
 			// A redirect would carry the token in the form to another host.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		slots:    make(chan struct{}, cmp.Or(options.Parallel, Parallel)),
+		slots:    make(chan struct{}, Parallel),
 		holds:    map[string]time.Time{},
 		people:   people{byID: map[string]User{}, unknown: map[string]error{}},
 		channels: channels{byID: map[string]Conversation{}},
@@ -83,6 +81,15 @@ func New(options Options) *Client {
 	c.life, c.end = context.WithCancel(context.Background())
 	c.api = slack.New(options.Token, slack.OptionAPIURL(options.URL), slack.OptionHTTPClient(c))
 	return c
+}
+
+// NewTransport returns the transport that a client has by default, for a caller to adjust.
+func NewTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = Parallel
+	// A post on a connection that the other end has just dropped cannot be repeated, so idle ones are let go early.
+	transport.IdleConnTimeout = 20 * time.Second
+	return transport
 }
 
 // Close ends the work in the background and saves the people that were looked up.
@@ -94,9 +101,6 @@ func (c *Client) Close() {
 	c.SaveUsers()
 	c.http.CloseIdleConnections()
 }
-
-// API returns slack-go's client for the same token, under the same rules for waiting and repeating.
-func (c *Client) API() *slack.Client { return c.api }
 
 // Browser reports whether the token is a browser session's.
 func (c *Client) Browser() bool { return c.options.Cookie != "" }
@@ -155,52 +159,6 @@ func Decode(data []byte, into any) error {
 		return nil
 	}
 	return err
-}
-
-// page is a reply of any method that lists by cursor.
-type page[T any] struct {
-	Channels []T                    `json:"channels"`
-	Members  []T                    `json:"members"`
-	Messages []T                    `json:"messages"`
-	Metadata slack.ResponseMetadata `json:"response_metadata"`
-}
-
-// Pages yields each page of the channels, members or messages that a method lists. An error is the last thing yielded.
-func Pages[T any](ctx context.Context, c *Client, method string, args url.Values) iter.Seq2[[]T, error] {
-	return func(yield func([]T, error) bool) {
-		args := maps.Clone(args)
-		for seen := map[string]bool{}; ; {
-			var p page[T]
-			if err := c.Call(ctx, method, args, &p); err != nil {
-				yield(nil, err)
-				return
-			}
-			next := p.Metadata.Cursor
-			if !yield(append(append(p.Channels, p.Members...), p.Messages...), nil) || next == "" {
-				return
-			}
-			if seen[next] {
-				yield(nil, &Error{Method: method, Code: "repeated_cursor", Cure: "its pages go round in a circle; try again"})
-				return
-			}
-			seen[next] = true
-			args.Set("cursor", next)
-		}
-	}
-}
-
-// Take gathers up to limit items, or all if limit is zero, and reports whether there are more.
-// With an error it returns what came before it.
-func Take[T any](pages iter.Seq2[[]T, error], limit int) (items []T, more bool, err error) {
-	for page, err := range pages {
-		if err != nil {
-			return items, true, err
-		}
-		if items = append(items, page...); limit > 0 && len(items) > limit {
-			return items[:limit], true, nil
-		}
-	}
-	return items, false, nil
 }
 
 // shared runs work once for all who ask by the same key at the same time. One of them giving up does not fail the others.

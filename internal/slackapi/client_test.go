@@ -54,7 +54,7 @@ func TestAPostThatMayHaveLandedIsNotRepeated(t *testing.T) {
 			t.Parallel()
 			fake, c := start(t)
 			if name == "timeout" {
-				c = connect(t, fake, Options{Timeout: 2 * time.Second})
+				c.http.Timeout = 2 * time.Second
 			}
 			if _, err := c.Self(t.Context()); err != nil { // so that the post goes on a connection that was used before
 				t.Fatal(err)
@@ -112,9 +112,24 @@ func TestALongPostGoesInOrderIntoOneThread(t *testing.T) {
 	fake.Next("chat.postMessage", nil, slacktest.Error("is_archived"))
 	_, err = c.Send(t.Context(), "C1", "", text)
 	wantError(t, err, "first 1 of 3", "archived")
-	_, err = c.Send(t.Context(), "C1", "", strings.Repeat(text, 20))
-	wantError(t, err, "shorten")
 	wantRequests(t, fake, 5)
+}
+
+func TestTheLimitsOfAPost(t *testing.T) {
+	t.Parallel()
+	for size, want := range map[int]int{maxMarkdown: 1, maxMarkdown + 1: 2, maxParts * maxMarkdown: maxParts, maxParts*maxMarkdown + 1: 0, 16 << 20: 0} {
+		fake, c := start(t)
+		text := strings.Repeat("x", size)
+		posted, err := c.Send(t.Context(), "C1", "", text)
+		if wantRequests(t, fake, want); posted.Parts != want {
+			t.Errorf("%d characters: %+v, %v", size, posted, err)
+		}
+		if want == 0 {
+			wantError(t, err, "nothing was sent", "limit of 20 messages", "shorten")
+			wantError(t, c.Reply(t.Context(), Thread{Channel: "C1"}, text), "its end is left out")
+			wantRequests(t, fake, maxParts)
+		}
+	}
 }
 
 func TestReadsAreTriedThreeTimes(t *testing.T) {
@@ -140,7 +155,7 @@ func TestARateLimitHoldsEveryCallOfItsMethod(t *testing.T) {
 	wantRequests(t, fake, 1)
 
 	fake.Next("auth.test", slacktest.RateLimit("1"))
-	c = connect(t, fake, Options{Parallel: 1})
+	c.slots = make(chan struct{}, 1)
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -161,11 +176,12 @@ func TestErrorsNameTheirCure(t *testing.T) {
 	elsewhere := slacktest.New(t)
 	redirect := http.HandlerFunc(http.RedirectHandler(elsewhere.URL+"auth.test", http.StatusTemporaryRedirect).ServeHTTP)
 	for want, reply := range map[string]any{
-		"THE_TOKEN":   slacktest.Error("token_revoked"),
-		"search:read": slacktest.Object{"ok": false, "error": "missing_scope", "needed": "search:read"},
-		"bad field":   slacktest.Object{"ok": false, "error": "invalid_arguments", "response_metadata": slacktest.Object{"messages": []string{"bad field"}}},
-		URLVariable:   slacktest.Status(404),
-		"HTTP 307":    redirect,
+		"THE_TOKEN":    slacktest.Error("token_revoked"),
+		"search:read":  slacktest.Object{"ok": false, "error": "missing_scope", "needed": "search:read"},
+		"bad field":    slacktest.Object{"ok": false, "error": "invalid_arguments", "response_metadata": slacktest.Object{"messages": []string{"bad field"}}},
+		URLVariable:    slacktest.Status(404),
+		"HTTP 307":     redirect,
+		"Messages Tab": slacktest.Error("messages_tab_disabled"),
 	} {
 		fake.Next("auth.test", reply)
 		_, err := c.Self(t.Context())

@@ -16,17 +16,16 @@ const channelAge = 10 * time.Minute
 
 // A Conversation is a channel, a group DM or a DM.
 type Conversation struct {
-	ID         string `json:"id"`
-	Name       string `json:"name"`
-	User       string `json:"user"` // in a DM, the other person
-	IsIM       bool   `json:"is_im"`
-	IsMPIM     bool   `json:"is_mpim"`
-	IsPrivate  bool   `json:"is_private"`
-	IsMember   bool   `json:"is_member"`
-	IsArchived bool   `json:"is_archived"`
-	Members    int    `json:"num_members"`
-	Topic      Note   `json:"topic"`
-	Purpose    Note   `json:"purpose"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	User      string `json:"user"` // in a DM, the other person
+	IsIM      bool   `json:"is_im"`
+	IsMPIM    bool   `json:"is_mpim"`
+	IsPrivate bool   `json:"is_private"`
+	IsMember  bool   `json:"is_member"`
+	Members   int    `json:"num_members"`
+	Topic     Note   `json:"topic"`
+	Purpose   Note   `json:"purpose"`
 
 	Priority float64 `json:"priority"` // of a DM: Slack's measure, from 0 to 1, of how much the user uses it
 
@@ -128,6 +127,11 @@ func (c *Client) FetchConversation(ctx context.Context, id string) (Conversation
 	}
 	c.rememberConversations(reply.Channel)
 	return reply.Channel, nil
+}
+
+// Mark moves the user's read mark in a conversation to a ts.
+func (c *Client) Mark(ctx context.Context, id, ts string) error {
+	return c.api.MarkConversationContext(ctx, id, ts)
 }
 
 func (c *Client) rememberConversations(conversations ...Conversation) {

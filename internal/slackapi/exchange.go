@@ -66,7 +66,7 @@ func (c *Client) exchange(request *http.Request) ([]byte, error) {
 		}
 		body, failure := c.attempt(request)
 		if failure != nil && failure.Code == RateLimited {
-			c.hold(method, failure.RetryAfter) // before the slot is free, so that no waiting request slips past
+			c.hold(method, failure.retryAfter) // before the slot is free, so that no waiting request slips past
 		}
 		<-c.slots
 		if failure == nil {
@@ -75,11 +75,11 @@ func (c *Client) exchange(request *http.Request) ([]byte, error) {
 		if failure.Code == RateLimited {
 			continue
 		}
-		failure.Method = method
-		failure.MaybeDone = failure.MaybeDone && !repeatable(method)
+		failure.method = method
+		failure.maybeDone = failure.maybeDone && !repeatable(method)
 		pause := pauses.NextBackOff()
-		if !failure.passing || failure.MaybeDone || pause == backoff.Stop || time.Until(until) < pause || sleep(ctx, pause) != nil {
-			failure.Cure = c.cure(failure)
+		if !failure.passing || failure.maybeDone || pause == backoff.Stop || time.Until(until) < pause || sleep(ctx, pause) != nil {
+			failure.cure = c.cureFor(failure)
 			return nil, failure
 		}
 	}
@@ -144,12 +144,14 @@ func (c *Client) attempt(original *http.Request) ([]byte, *Error) {
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, &Error{Code: noAnswer, cause: errors.Unwrap(err), passing: true, MaybeDone: connected.Load()}
+		return nil, &Error{Code: noAnswer, cause: errors.Unwrap(err), passing: true, maybeDone: connected.Load()}
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
-	if err != nil {
-		return nil, &Error{Code: noAnswer, cause: err, passing: true, MaybeDone: true}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, &Error{Code: notSlack, cause: fmt.Errorf("it is over %d MiB", maxReply>>20), maybeDone: true}
+	} else if err != nil {
+		return nil, &Error{Code: noAnswer, cause: err, passing: true, maybeDone: true}
 	}
 	return body, c.judge(response, body)
 }
@@ -171,21 +173,21 @@ func (c *Client) judge(response *http.Response, body []byte) *Error {
 	switch status := response.StatusCode; {
 	case status == http.StatusTooManyRequests, reply.Error == RateLimited, reply.Error == "rate_limited":
 		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-		return &Error{Code: RateLimited, RetryAfter: time.Duration(max(seconds, 1)) * time.Second}
+		return &Error{Code: RateLimited, retryAfter: time.Duration(max(seconds, 1)) * time.Second}
 	case status >= http.StatusInternalServerError:
-		return &Error{Code: cmp.Or(reply.Error, fmt.Sprintf("HTTP %d", status)), passing: true, MaybeDone: true}
+		return &Error{Code: cmp.Or(reply.Error, fmt.Sprintf("HTTP %d", status)), passing: true, maybeDone: true}
 	case status == http.StatusOK && reply.OK:
 		return nil
 	case reply.Error == "":
-		return &Error{Code: notSlack, cause: fmt.Errorf("HTTP %d", status), MaybeDone: status == http.StatusOK}
+		return &Error{Code: notSlack, cause: fmt.Errorf("HTTP %d", status), maybeDone: status == http.StatusOK}
 	}
-	failure := &Error{Code: reply.Error, Needed: reply.Needed}
+	failure := &Error{Code: reply.Error, needed: reply.Needed}
 	if details := reply.Metadata.Messages; len(details) > 0 {
 		failure.cause = errors.New(hidden.Mask(strings.Join(details, "; ")))
 	}
 	switch reply.Error {
 	case "fatal_error", "internal_error", "service_unavailable", "request_timeout":
-		failure.passing, failure.MaybeDone = true, true
+		failure.passing, failure.maybeDone = true, true
 	}
 	return failure
 }

@@ -39,7 +39,7 @@ func FuzzPost(f *testing.F) {
 		}
 		limit, text := 32+int(extra), Neutralise(markdown)
 		missing := strings.Join(strings.Fields(text), "")
-		for _, part := range Split(text, limit) {
+		for _, part := range split(text, limit) {
 			if len(utf16.Encode([]rune(part))) > limit || strings.TrimSpace(part) == "" || notifies.MatchString(part) {
 				t.Fatalf("with a limit of %d, a part is %q", limit, part)
 			}

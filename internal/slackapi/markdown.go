@@ -7,8 +7,8 @@ import (
 	"unicode/utf16"
 )
 
-// MaxMarkdown is the most characters that Slack takes in one message of Markdown.
-const MaxMarkdown = 12000
+// maxMarkdown is the most characters that Slack takes in one message of Markdown.
+const maxMarkdown = 12000
 
 // groupToken matches the start of each token that could notify many people, and, to spare them, HTML's look-alikes.
 var groupToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<!(?i:--|doctype\s|\[CDATA\[)|<!|<@S[A-Z0-9]`) })
@@ -23,9 +23,9 @@ func Neutralise(text string) string {
 	})
 }
 
-// Split cuts Markdown into parts of at most limit characters, at a paragraph if it can, else at a line, else at a space.
+// split cuts Markdown into parts of at most limit characters, at a paragraph if it can, else at a line, else at a space.
 // A code fence that is cut is closed, and opened again in the next part.
-func Split(markdown string, limit int) []string {
+func split(markdown string, limit int) []string {
 	var parts []string
 	room := limit / 8 // a fence line longer than this is taken for text, so that reopening one always leaves room
 	for len(prefix(markdown, limit)) < len(markdown) {

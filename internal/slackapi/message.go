@@ -47,7 +47,6 @@ type File struct {
 
 // A Reaction is one emoji under a message.
 type Reaction struct {
-	Name  string   `json:"name"`
 	Count int      `json:"count"`
 	Users []string `json:"users"`
 }

@@ -12,6 +12,8 @@ import (
 // maxParts bounds how many messages one text may become.
 const maxParts = 20
 
+var errTooLong = errors.New("the text is over the limit of 20 messages of 12,000 characters")
+
 // Posted says where a text went.
 type Posted struct {
 	Channel string
@@ -23,49 +25,53 @@ type Posted struct {
 // Bad input fails before any request. It cannot notify a group or unfurl a link, and nothing is sent twice.
 // A long text goes in parts, in order, into one thread; if one fails, Posted counts those before it.
 func (c *Client) Send(ctx context.Context, destination, thread, markdown string) (Posted, error) {
-	d, err := newDraft(thread, markdown)
-	if err != nil {
-		return Posted{}, err
+	if thread = strings.TrimSpace(thread); thread != "" {
+		var err error
+		if thread, err = ParseTS(thread); err != nil {
+			return Posted{}, fmt.Errorf("threadTs: %w", err)
+		}
+	}
+	parts, whole := partsOf(markdown)
+	switch {
+	case !whole:
+		return Posted{}, fmt.Errorf("nothing was sent: %w; shorten it", errTooLong)
+	case len(parts) == 0:
+		return Posted{}, errors.New("the message is blank; give the text to post")
 	}
 	channel, err := c.Destination(ctx, destination)
 	if err != nil {
 		return Posted{}, fmt.Errorf("nothing was sent: %w", err)
 	}
-	return c.post(ctx, channel, d)
+	return c.post(ctx, channel, thread, parts)
 }
 
-// A draft is a text that is fit to post.
-type draft struct {
-	thread string
-	parts  []string
-}
-
-func newDraft(thread, markdown string) (d draft, err error) {
-	if strings.TrimSpace(thread) != "" {
-		if d.thread, err = ParseTS(thread); err != nil {
-			return d, fmt.Errorf("threadTs: %w", err)
-		}
+// Reply is [Client.Send] in a thread that Slack itself named, for a text that nobody can shorten: of one that is too long it posts
+// what fits, and then fails.
+func (c *Client) Reply(ctx context.Context, t Thread, markdown string) error {
+	parts, whole := partsOf(markdown)
+	if _, err := c.post(ctx, t.Channel, t.TS, parts); err != nil || whole {
+		return err
 	}
-	d.parts = Split(Neutralise(markdown), MaxMarkdown)
-	switch {
-	case len(d.parts) == 0:
-		return d, errors.New("the message is blank; give the text to post")
-	case len(d.parts) > maxParts:
-		return d, fmt.Errorf("the text would fill %d messages, and the limit is %d of %d characters; shorten it", len(d.parts), maxParts, MaxMarkdown)
-	}
-	return d, nil
+	return fmt.Errorf("%w, so its end is left out; ask for less at a time", errTooLong)
 }
 
-func (c *Client) post(ctx context.Context, channel string, d draft) (Posted, error) {
+// partsOf returns up to maxParts messages that are fit to post, and whether they hold all of the text.
+func partsOf(markdown string) (parts []string, whole bool) {
+	head := prefix(markdown, 2*maxParts*maxMarkdown) // more than could fit, and a bound on the work
+	parts = split(Neutralise(head), maxMarkdown)
+	return parts[:min(len(parts), maxParts)], len(parts) <= maxParts && len(head) == len(markdown)
+}
+
+func (c *Client) post(ctx context.Context, channel, thread string, parts []string) (Posted, error) {
 	posted := Posted{Channel: channel}
-	for _, part := range d.parts {
+	for _, part := range parts {
 		if posted.Parts > 0 && time.Until(patience(ctx)) < Patience { // half a text is worse than a late one
 			ctx = WithPatience(ctx, Patience)
 		}
-		where, ts, err := c.postMessage(ctx, Thread{Channel: posted.Channel, TS: cmp.Or(d.thread, posted.TS)}, "markdown_text", part)
+		where, ts, err := c.postMessage(ctx, Thread{Channel: posted.Channel, TS: cmp.Or(thread, posted.TS)}, "markdown_text", part)
 		if err != nil {
 			if posted.Parts > 0 {
-				err = fmt.Errorf("the first %d of %d parts are posted (ts=%s), so do not send them again; the rest, from %.60q, failed: %w", posted.Parts, len(d.parts), posted.TS, part, err)
+				err = fmt.Errorf("the first %d of %d parts are posted (ts=%s), so do not send them again; the rest, from %.60q, failed: %w", posted.Parts, len(parts), posted.TS, part, err)
 			}
 			return posted, err
 		}

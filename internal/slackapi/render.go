@@ -43,7 +43,7 @@ func (c *Client) WithNames(ctx context.Context, write func(*Names)) error {
 	found := &Names{users: map[string]User{}, channels: map[string]Conversation{}}
 	var group errgroup.Group
 	var mu sync.Mutex
-	group.SetLimit(cap(c.slots))
+	group.SetLimit(Parallel)
 	for id := range wanted.users {
 		group.Go(func() error { return lookUp(ctx, c.User, id, &mu, found.users) })
 	}
@@ -127,4 +127,18 @@ func special(command, label, whole string) string {
 		return "@" + cmp.Or(strings.TrimPrefix(label, "@"), "user-group")
 	}
 	return cmp.Or(label, whole)
+}
+
+// Typed returns a message's text as it was typed, for use as a command: a mention is the bare ID, and a link is what Slack made it from.
+func Typed(markup string) string {
+	return entities().Replace(token().ReplaceAllStringFunc(markup, func(match string) string {
+		target, label, _ := strings.Cut(match[1:len(match)-1], "|")
+		switch {
+		case target[0] == '@' || target[0] == '#':
+			return target[1:]
+		case label != "":
+			return label
+		}
+		return target
+	}))
 }

@@ -49,3 +49,11 @@ func TestRender(t *testing.T) {
 	}
 	wantRequests(t, fake, 3, "users.info")
 }
+
+func TestTyped(t *testing.T) {
+	t.Parallel()
+	got := Typed("<@U1|ann> <#C1|> <http://a.test|a.test> <mailto:a@b.test|a@b.test> <https://c.test/?a&amp;b> &amp;lt; &lt;x&gt;")
+	if want := "U1 C1 a.test a@b.test https://c.test/?a&b &lt; <x>"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -86,7 +86,7 @@ func (c *Client) resolve(ctx context.Context, text string, writing bool) (target
 		err := c.Call(ctx, "users.lookupByEmail", url.Values{"email": {text}}, &reply)
 		return target{person: reply.User}, err
 	}
-	q := query{text: text, name: name, channels: !onlyPeople, people: !onlyChannels, writing: writing}
+	q := query{text: text, name: name, lower: strings.ToLower(name), channels: !onlyPeople, people: !onlyChannels, writing: writing}
 	err := c.search(ctx, &q, false)
 	if err == nil && len(q.exact) == 0 {
 		err = c.search(ctx, &q, true)
@@ -119,6 +119,7 @@ func (c *Client) byID(ctx context.Context, id string, bare bool) (target, bool) 
 // A query is the search for one name.
 type query struct {
 	text, name       string // as given, and without its # or @
+	lower            string // name in lower case
 	channels, people bool
 	writing          bool
 
@@ -248,7 +249,7 @@ func (q *query) matchPeople(users []User, dms map[string]Conversation) {
 }
 
 func (q *query) resembles(name string) bool {
-	name, wanted := strings.ToLower(name), strings.ToLower(q.name)
+	name, wanted := strings.ToLower(name), q.lower
 	if strings.Contains(name, wanted) {
 		return true
 	}

@@ -26,9 +26,6 @@ type Envelope struct {
 
 // Listen receives an app's envelopes by Socket Mode until ctx ends, connecting again whenever it must. The client's token must be
 // the app's (xapp-…). Each envelope is acknowledged and then passed to handle, which must not block. Listen fails only if Slack refuses the token.
-//
-// slack-go's client is not used. It hands over an event that it cannot decode without the means to acknowledge it, connects again
-// without a pause after every drop, and tries a token of the wrong kind for ever.
 func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Envelope)) error {
 	pauses := backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(30*time.Second), backoff.WithMaxElapsedTime(0))
@@ -38,7 +35,7 @@ func (c *Client) Listen(ctx context.Context, log *slog.Logger, handle func(Envel
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case DeadToken(err), Code(err) == "not_allowed_token_type", Code(err) == MissingScope:
+		case DeadToken(err), Code(err) == "not_allowed_token_type", Code(err) == MissingScope, Code(err) == "forbidden_team":
 			return err
 		case err != nil:
 			log.Warn("no connection to Slack; trying again", "cause", err)
@@ -76,6 +73,7 @@ func (c *Client) connection(ctx context.Context, log *slog.Logger, handle func(E
 		var frame struct {
 			Envelope
 			ID          string `json:"envelope_id"`
+			Reason      string `json:"reason"`
 			Connections int    `json:"num_connections"`
 		}
 		if err := Decode(data, &frame); err != nil {
@@ -90,6 +88,8 @@ func (c *Client) connection(ctx context.Context, log *slog.Logger, handle func(E
 			if err != nil {
 				return err
 			}
+		case frame.Type == "disconnect" && frame.Reason == "link_disabled":
+			return errors.New("no events will come until Socket Mode is turned on again in the Slack app's settings")
 		case frame.Type == "disconnect":
 			return nil
 		case frame.Type == "hello" && frame.Connections > 1:

@@ -25,7 +25,7 @@ func TestNeutralise(t *testing.T) {
 
 func TestSplit(t *testing.T) {
 	code := strings.Repeat("x := 1\n", 7)
-	got := Split("First paragraph, of some length.\n\n```go\n"+code+code+"```\nAfter.", 64)
+	got := split("First paragraph, of some length.\n\n```go\n"+code+code+"```\nAfter.", 64)
 	want := []string{"First paragraph, of some length.", "```go\n" + code + "```", "```go\n" + code + "```", "After."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -42,7 +42,7 @@ func TestSplitLosesNothing(t *testing.T) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		limit := 60 + random.IntN(200)
-		parts := Split(text.String(), limit)
+		parts := split(text.String(), limit)
 		for i, part := range parts {
 			open, _ := openFence(part, limit)
 			if !utf8.ValidString(part) || len(utf16.Encode([]rune(part))) > limit || open != "" && i < len(parts)-1 {

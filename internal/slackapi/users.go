@@ -26,7 +26,6 @@ type User struct {
 	Profile  Profile `json:"profile,omitzero"`
 
 	Deleted           bool `json:"deleted,omitzero"`
-	IsBot             bool `json:"is_bot,omitzero"`
 	IsRestricted      bool `json:"is_restricted,omitzero"` // a guest
 	IsUltraRestricted bool `json:"is_ultra_restricted,omitzero"`
 	IsStranger        bool `json:"is_stranger,omitzero"`

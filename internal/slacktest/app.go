@@ -97,10 +97,7 @@ func (a *App) accept(w http.ResponseWriter, r *http.Request) {
 	a.socket = socket
 	a.connections++
 	a.appMu.Unlock()
-	a.mu.Lock()
-	close(a.changed)
-	a.changed = make(chan struct{})
-	a.mu.Unlock()
+	a.announce()
 	for {
 		var ack struct {
 			ID string `json:"envelope_id"`
@@ -124,18 +121,16 @@ func (a *App) AwaitConnection(n int) {
 	})
 }
 
-// Disconnect ends the connection, by asking or by dropping it, and waits for the next.
-func (a *App) Disconnect(politely bool) {
-	a.t.Helper()
+// Dismiss asks the app to leave its connection, for a reason such as refresh_requested. With none it drops the connection.
+func (a *App) Dismiss(reason string) {
 	a.appMu.Lock()
-	socket, n := a.socket, a.connections
+	socket := a.socket
 	a.appMu.Unlock()
-	if politely {
-		_ = wsjson.Write(context.Background(), socket, Object{"type": "disconnect", "reason": "refresh_requested"})
-	} else {
+	if reason == "" {
 		_ = socket.CloseNow()
+	} else {
+		_ = wsjson.Write(context.Background(), socket, Object{"type": "disconnect", "reason": reason})
 	}
-	a.AwaitConnection(n + 1)
 }
 
 // Send delivers an envelope, and waits for its acknowledgement.

@@ -136,6 +136,14 @@ func (s *Server) Await(what string, done func() bool) {
 	}
 }
 
+// announce wakes those who wait in Await.
+func (s *Server) announce() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	request := readRequest(r)
 	s.mu.Lock()
@@ -161,10 +169,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	default:
 		reply = s.Builtin(request)
 	}
-	s.mu.Lock()
-	close(s.changed)
-	s.changed = make(chan struct{})
-	s.mu.Unlock()
+	s.announce()
 
 	if raw, ok := reply.(http.HandlerFunc); ok {
 		raw(w, r)

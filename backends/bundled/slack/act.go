@@ -67,7 +67,7 @@ func (w *workspace) markRead(ctx context.Context, in markArgs) (string, error) {
 			m.upTo = m.newest
 		}
 		if m.moved = after(m.upTo, m.LastRead); m.moved {
-			m.err = w.client.API().MarkConversationContext(ctx, m.ID, m.upTo)
+			m.err = w.client.Mark(ctx, m.ID, m.upTo)
 		}
 	})
 	if len(marks) > 0 && !slices.ContainsFunc(marks, func(m *mark) bool { return m.err == nil }) {

@@ -15,7 +15,10 @@ import (
 const (
 	matchesShown = 30
 	maxThread    = 1000 // replies fetched at once
+	lastPage     = 100  // of a search
 )
+
+var errLastPage = errors.New("a search ends at its hundredth page; reach the rest with narrower words, or before: and a date")
 
 type findArgs struct {
 	Query  string `json:"query" jsonschema:"Words, with Slack's modifiers if wanted (in:#channel from:@name after:2025-01-31), or a message's permalink"`
@@ -73,6 +76,9 @@ type results struct {
 
 // search gathers pages from the given one until it has about n matches. With an error it returns what came before.
 func (w *workspace) search(ctx context.Context, query, sort string, page, n int) (found results, err error) {
+	if page > lastPage {
+		return found, errLastPage
+	}
 	for ; len(found.matches) < n; page++ {
 		found.next = strconv.Itoa(page)
 		some, err := w.client.Search(ctx, query, sort, page, n)
@@ -84,8 +90,10 @@ func (w *workspace) search(ctx context.Context, query, sort string, page, n int)
 		if len(found.matches) > 0 {
 			found.oldest = found.matches[len(found.matches)-1].TS
 		}
-		if page >= min(some.Paging.Pages, 100) { // Slack gives no page after the hundredth
-			found.next = ""
+		if page >= min(some.Paging.Pages, lastPage) {
+			if found.next = ""; page < some.Paging.Pages {
+				return found, errLastPage
+			}
 			break
 		}
 	}

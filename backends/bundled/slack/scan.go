@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,15 +12,11 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
 
-// The depths at which a conversation is shown, by its count of unread messages.
-const (
-	withContext = 3
-	inFull      = 15
-	summarised  = 50
-)
-
 // lookBack is how far back a conversation that was never opened counts as unread, and a mention in a thread as open.
 const lookBack = 7 * 24 * time.Hour
+
+// maxScanned is how many of a conversation's messages a scan reads in search of unread ones.
+const maxScanned = 1000
 
 // A backlog is what waits for the user in one conversation or one thread.
 type backlog struct {
@@ -85,7 +80,7 @@ func (w *workspace) readStates(ctx context.Context) (map[string]readState, error
 
 var (
 	errOutOfTime = errors.New("the scan ran out of time; ask again, and it starts with these")
-	errNotices   = errors.New("the latest thousand messages are nearly all notices, and older ones were not read")
+	errNotices   = errors.New("the latest thousand messages are nearly all notices or your own; catch-up-on-channel reads older ones")
 )
 
 // scan finds the unread messages of the conversations that pass wanted, or of all if it is nil.
@@ -234,49 +229,12 @@ func (w *workspace) fetchUnread(ctx context.Context, b *backlog, me string) erro
 			b.more, b.older = !reached, reached && b.neverOpened()
 			break
 		}
-		if fetched += len(page); fetched >= 1000 {
+		if fetched += len(page); fetched >= maxScanned {
 			b.more = true
 			return errNotices
 		}
 	}
 	return nil
-}
-
-// rank weighs what is open and puts the most pressing first. A backlog weighs as much as its heaviest message, plus up to 20 points
-// for how closely the user works with its sender, and 30 for holding a word of focus, which is in lower case.
-func (s *scan) rank(focus ...string) {
-	closeness := map[string]int{}
-	for _, b := range s.all {
-		if b.IsIM {
-			closeness[b.User] = 1 + int(11*math.Sqrt(min(max(b.Priority, 0), 1)))
-		}
-	}
-	for _, b := range s.open {
-		b.points = -1
-		for _, m := range b.unread {
-			w := weigh(m, b.Conversation, s.self.UserID)
-			near := closeness[m.User] + min(b.own, 8)
-			if w.points += near; near >= 6 {
-				w.reasons = append(w.reasons, "from someone you work with closely")
-			}
-			holds := func(word string) bool { return strings.Contains(strings.ToLower(b.Name+" "+m.Markup()), word) }
-			if slices.ContainsFunc(focus, holds) {
-				w.points, w.reasons = w.points+30, append(w.reasons, "bears on the focus")
-			}
-			switch {
-			case s.answered[m.TS]:
-				w = weight{0, []string{"you have answered"}}
-			case b.aside != "" && time.Since(slackapi.Time(m.TS)) > lookBack: // or an old mention would lead for ever
-				w.points /= 3
-			}
-			if w.points >= b.points {
-				b.top, b.weight = m, w
-			}
-		}
-	}
-	slices.SortStableFunc(s.open, func(a, b *backlog) int {
-		return cmp.Or(cmp.Compare(b.points, a.points), slackapi.CompareTS(b.top.TS, a.top.TS))
-	})
 }
 
 // reportGaps says what the scan could not see.

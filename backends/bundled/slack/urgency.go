@@ -1,10 +1,13 @@
 package slack
 
 import (
+	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
@@ -27,8 +30,7 @@ func urgent(m slackapi.Message) bool {
 }
 
 func alarming(text string) bool {
-	return slices.ContainsFunc(alarms, func(word string) bool { return hasWord(text, word) }) ||
-		strings.Contains(text, ":rotating_light:") || strings.Contains(text, ":sos:") || strings.Contains(text, "🚨")
+	return slices.ContainsFunc(alarms, func(word string) bool { return hasWord(text, word) }) || holdsAny(text, ":rotating_light:", ":sos:", "🚨")
 }
 
 // hasWord reports whether text, which is in lower case, holds word other than as part of a longer one.
@@ -45,15 +47,6 @@ func hasWord(text, word string) bool {
 			return true
 		}
 	}
-}
-
-func broadcast(m slackapi.Message) bool {
-	markup := m.Markup()
-	return strings.Contains(markup, "<!here") || strings.Contains(markup, "<!channel") || strings.Contains(markup, "<!everyone")
-}
-
-func asks(m slackapi.Message) bool {
-	return strings.Contains(m.Text+" ", "? ") || strings.Contains(m.Text, "?\n") || strings.Contains(m.Text, "？")
 }
 
 // attention is how many replies and reactions a message drew.
@@ -113,11 +106,51 @@ func weigh(m slackapi.Message, v slackapi.Conversation, me string) (w weight) {
 		add(35, "a group DM")
 	case v.Direct():
 		add(20, "an app's direct message")
-	case broadcast(m):
+	case holdsAny(m.Markup(), "<!here", "<!channel", "<!everyone"):
 		add(15, "sent to the whole channel")
 	}
-	if asks(m) {
+	if holdsAny(m.Text+" ", "? ", "?\n", "？") {
 		add(4, "asks a question")
 	}
 	return w
+}
+
+// rank weighs what is open and puts the most pressing first. A backlog weighs as much as its heaviest message, plus up to 20 points
+// for how closely the user works with its sender, and 30 for holding a word of focus, which is in lower case.
+func (s *scan) rank(focus ...string) {
+	closeness := map[string]int{}
+	for _, b := range s.all {
+		if b.IsIM {
+			closeness[b.User] = 1 + int(11*math.Sqrt(min(max(b.Priority, 0), 1)))
+		}
+	}
+	for _, b := range s.open {
+		b.points = -1
+		for _, m := range b.unread {
+			w := weigh(m, b.Conversation, s.self.UserID)
+			near := closeness[m.User] + min(b.own, 8)
+			if w.points += near; near >= 6 {
+				w.reasons = append(w.reasons, "from someone you work with closely")
+			}
+			if len(focus) > 0 && holdsAny(strings.ToLower(b.Name+" "+m.Markup()), focus...) {
+				w.points, w.reasons = w.points+30, append(w.reasons, "bears on the focus")
+			}
+			switch {
+			case s.answered[m.TS]:
+				w = weight{0, []string{"you have answered"}}
+			case b.aside != "" && time.Since(slackapi.Time(m.TS)) > lookBack: // or an old mention would lead for ever
+				w.points /= 3
+			}
+			if w.points >= b.points {
+				b.top, b.weight = m, w
+			}
+		}
+	}
+	slices.SortStableFunc(s.open, func(a, b *backlog) int {
+		return cmp.Or(cmp.Compare(b.points, a.points), slackapi.CompareTS(b.top.TS, a.top.TS))
+	})
+}
+
+func holdsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -54,16 +54,8 @@ func TestAStreamHoldsNoPingNoLinkAndNoExcess(t *testing.T) {
 			part := Streamable(sent, pending, i == len(deltas)-1)
 			sent, shown, pending = sent+part, shown+Neutralise(part), strings.TrimPrefix(pending, part)
 		}
-		if sent+pending != strings.Join(deltas, "") || shown != Neutralise(shown) || firstLink(shown) < len(shown) || len(shown) > MaxMarkdown {
+		if sent+pending != strings.Join(deltas, "") || shown != Neutralise(shown) || firstLink(shown) < len(shown) || len(shown) > maxMarkdown {
 			t.Fatalf("streamed %.300q (%d bytes)", shown, len(shown))
 		}
 	})
-}
-
-func TestTyped(t *testing.T) {
-	t.Parallel()
-	got := Typed("<@U1|ann> <#C1|> <http://a.test|a.test> <mailto:a@b.test|a@b.test> <https://c.test/?a&amp;b> &amp;lt; &lt;x&gt;")
-	if want := "U1 C1 a.test a@b.test https://c.test/?a&b &lt; <x>"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
