@@ -198,3 +198,16 @@ func TestNoOtherMessageIsTooLargeForTheClient(t *testing.T) {
 		}
 	}
 }
+
+func TestCallReadsNoMoreThanAMessageFromStdin(t *testing.T) {
+	t.Parallel()
+	b := healthy(t)
+	h := mcptest.NewHome(t, `router.max_message_size = "100KB"`, b.Entry("alpha"))
+	for _, size := range []int{40_000, 100_001} {
+		cmd := h.Command("call", "alpha__work", "-")
+		cmd.Stdin = strings.NewReader(string(padded(size)))
+		out, err := cmd.CombinedOutput()
+		equal(t, "whether it is refused", err != nil && strings.Contains(string(out), "stdin holds more than max_message_size"), size > 100_000)
+	}
+	equal(t, "calls at the backend", len(b.Got(toolsCall)), 1)
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/config"
@@ -24,11 +25,11 @@ func callCommand() *cobra.Command {
 	source, profile := configFlag(cmd), profileFlag(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the whole result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		arguments, err := callArguments(cmd.InOrStdin(), args[1:])
+		cfg, err := config.Load(*source)
 		if err != nil {
 			return err
 		}
-		cfg, err := config.Load(*source)
+		arguments, err := callArguments(cmd.InOrStdin(), args[1:], cfg.Router.MaxMessageSize)
 		if err != nil {
 			return err
 		}
@@ -50,16 +51,19 @@ func callCommand() *cobra.Command {
 	return cmd
 }
 
-func callArguments(stdin io.Reader, args []string) ([]byte, error) {
+func callArguments(stdin io.Reader, args []string, limit int) ([]byte, error) {
 	switch {
 	case len(args) == 0:
 		return nil, nil
 	case args[0] != "-":
 		return []byte(args[0]), nil
 	}
-	data, err := io.ReadAll(stdin)
+	data, err := io.ReadAll(io.LimitReader(stdin, int64(limit)+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("stdin holds more than max_message_size (%s); send less, or raise that limit under [router]", humanize.Bytes(uint64(limit)))
 	}
 	return textfile.Decode(data), nil
 }

@@ -19,6 +19,7 @@ func loginCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	source := configFlag(cmd)
+	completeBackends(cmd, source)
 	var options oauth.LoginOptions
 	cmd.Flags().StringVar(&options.Redirect, "redirect", "", "the `address` that the OAuth app was registered with (default "+oauth.DefaultRedirect+")")
 	cmd.Flags().BoolVar(&options.NoKeyring, "no-keyring", false, "keep the tokens in a private file, without the OS keyring")
@@ -51,17 +52,13 @@ func loginCommand() *cobra.Command {
 
 // openAccount returns the login of the backend that the user has named.
 func openAccount(source config.Source, name string) (*oauth.Account, error) {
-	cfg, err := config.Load(source)
-	if err != nil {
-		return nil, err
-	}
-	switch def, err := cfg.Find(name); {
+	switch cfg, def, err := findBackend(source, name); {
 	case err != nil:
 		return nil, err
 	case def.Err != nil:
 		return nil, def.Err
 	case !def.Enabled:
-		return nil, fmt.Errorf("backend %q has enabled = false; enable it first", name)
+		return nil, fmt.Errorf("backend %q is switched off by its entry; switch it on first", name)
 	default:
 		return oauth.Open(def, cfg.Home)
 	}

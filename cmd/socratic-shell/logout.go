@@ -17,6 +17,7 @@ func logoutCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	source := configFlag(cmd)
+	completeBackends(cmd, source)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, out := args[0], cmd.OutOrStdout()
 		account, err := openAccount(*source, name)
