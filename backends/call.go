@@ -48,9 +48,9 @@ type Call struct {
 
 // The bounds of the calls that wait for a start or for a place under max_concurrent.
 const (
-	maxBacklog = 128 << 20
-	maxQueue   = 1000    // for max_concurrent
-	callCost   = 1 << 10 // what a waiting call is counted as, beside its request
+	maxBacklog = 64 << 20 // or max_message_size if that is more: what the server's pipe takes once it has started
+	maxQueue   = 1000     // for max_concurrent
+	callCost   = 1 << 10  // what a waiting call is counted as, beside its request
 )
 
 // Send forwards a call, starting the server if need be. now is when it came. With a burst, the write may wait for its end.
@@ -79,7 +79,7 @@ func (b *Backend) admit(c *Call, now time.Time) error {
 		return b.stillFailing()
 	case b.def.MaxConcurrent > 0 && len(b.waiting) >= maxQueue:
 		return b.failure(fmt.Errorf("%d calls already wait behind its max_concurrent of %d; try again when some have ended", len(b.waiting), b.def.MaxConcurrent))
-	case b.backlog >= maxBacklog:
+	case b.backlog >= maxBacklog && b.backlog >= b.host.MaxMessageSize():
 		return b.failure(fmt.Errorf("%d calls already wait for it; try again when some have ended", len(b.waiting)))
 	case b.rate != nil && !b.rate.AllowN(now, 1):
 		wait := time.Duration((1 - b.rate.TokensAt(now)) / float64(b.rate.Limit()) * float64(time.Second))
@@ -175,7 +175,7 @@ func (b *Backend) post(c *Call, m *wire.Message) {
 	c.end = end
 	if errors.Is(err, wire.ErrFull) {
 		b.settle(c)
-		b.fail(c, b.failure(err))
+		b.fail(c, b.failure(fmt.Errorf("%w, so this call was not sent; try again when earlier ones have ended", err)))
 	} else if err != nil {
 		// The pipe is broken. Its reader will say why in a moment, and the call then goes to the next run.
 		c.end = math.MaxInt64

@@ -126,6 +126,8 @@ func (r *run) list(pair listPair) (err error) {
 	defer turn.Unlock()
 	ctx, cancel := context.WithTimeout(r.ctx, b.def.Timeout+b.def.StartTimeout)
 	defer cancel()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
 
 	// The second of a pair is the lesser: a server that fails at it still has the first listed.
 	lesser := make(chan []wire.Raw, 1)
@@ -140,7 +142,7 @@ func (r *run) list(pair listPair) (err error) {
 	if err != nil {
 		return err
 	}
-	defer time.AfterFunc(graceTime, cancel).Stop()
+	defer time.AfterFunc(graceTime, func() { giveUp(fmt.Errorf("no answer came within %v of that to %s", graceTime, wire.Lists[pair[0]].Method)) }).Stop()
 	listing := &Listing{Lists: map[wire.List][]wire.Raw{pair[0]: first, pair[1]: <-lesser}, Changed: turn.taken}
 	if err := context.Cause(r.ctx); err != nil {
 		return err

@@ -178,7 +178,7 @@ func (c *call) finish(reply *wire.Message, from wire.Revision) {
 	s := c.session
 	failed, size := reply.Error != nil || wire.IsTrue(reply.Body.Get("isError")), reply.Size()
 	if failed && c.method == wire.MethodSubscribe {
-		s.unwatch(func(w *watch) bool { return w.opener == c })
+		s.unwatch(func(_ watch, opener *call) bool { return opener == c })
 	}
 	var later []func()
 	func() {
@@ -234,7 +234,7 @@ func (c *call) cancel(reason wire.Raw, of wire.Peer) {
 		sl.use().Cancel(&c.out, reason)
 	}
 	if c.method != wire.MethodCallTool {
-		s.unwatch(func(w *watch) bool { return w.listener == c || w.opener == c })
+		s.unwatch(func(w watch, opener *call) bool { return w.listener == c || opener == c })
 	}
 	for _, do := range later {
 		do()

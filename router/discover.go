@@ -50,12 +50,8 @@ func (r *Router) discover(src *source) *discovery {
 // Listed implements backends.User.
 func (d *discovery) Listed(listing *backends.Listing) {
 	r, half := d.router, halfOf(listing)
-	wait := resourceWait
 	r.adopt(d.source, listing, true, func(*catalog.Offer) {
 		d.source.failure, d.source.backoff = nil, nil
-		if d.source.asked[catalog.ResourcesHalf] {
-			wait = d.source.def.StartTimeout
-		}
 		for s := range r.sessions {
 			s.invalidate(false)
 		}
@@ -67,20 +63,31 @@ func (d *discovery) Listed(listing *backends.Listing) {
 			case <-relisting:
 			case <-time.After(time.Second):
 			}
-			d.finish(half, wait)
+			d.finish(half)
 		}()
 	} else {
-		d.finish(half, wait)
+		d.finish(half)
 	}
 }
 
-func (d *discovery) finish(half catalog.Half, waitForResources time.Duration) {
+func (d *discovery) finish(half catalog.Half) {
 	d.read[half].open()
 	if d.read[catalog.ToolsHalf].isOpen() && d.read[catalog.ResourcesHalf].isOpen() {
 		d.end(nil)
 	} else if half == catalog.ToolsHalf {
-		time.AfterFunc(waitForResources, func() { d.end(nil) })
+		time.AfterFunc(resourceWait, d.endUnlessAsked)
 	}
+}
+
+// endUnlessAsked gives up on the resources, or if a client has asked for them by now, gives them as long as a start.
+func (d *discovery) endUnlessAsked() {
+	var more time.Duration
+	d.router.mu.Lock()
+	if d.source.asked[catalog.ResourcesHalf] {
+		more = d.source.def.StartTimeout
+	}
+	d.router.mu.Unlock()
+	time.AfterFunc(more, func() { d.end(nil) })
 }
 
 // end stops the backend. After a failure, which is never saved, the source is tried again at growing intervals.

@@ -87,6 +87,7 @@ func (sl *slot) Withdraw(q *backends.Question) {
 	for id, a := range s.asked {
 		if a.question == q {
 			s.retract(id, a)
+			return
 		}
 	}
 }

@@ -1,12 +1,13 @@
 package router
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/socratic-shell/socratic-shell/internal/wire"
@@ -66,21 +67,32 @@ func (s *Session) readResult(arguments wire.Raw) (string, error) {
 }
 
 func findIn(data []byte, text string, at, room int) string {
-	pattern := regexp.MustCompile("(?i)" + regexp.QuoteMeta(strings.ToValidUTF8(text, "")))
+	folded, wanted := fold(string(data)), fold(text)
 	var out strings.Builder
 	for at < len(data) {
-		match := pattern.FindIndex(data[at:])
-		if match == nil {
+		match := bytes.Index(folded[at:], wanted)
+		if match < 0 {
 			break
 		}
 		if out.Len() >= room {
 			return out.String() + fmt.Sprintf("[There are more. Go on with offset %d.]", at)
 		}
-		from, to := runeStart(data, max(at, at+match[0]-matchContext)), runeStart(data, at+match[1]+matchContext)
+		from, to := runeStart(data, max(at, at+match-matchContext)), runeStart(data, at+match+len(wanted)+matchContext)
 		fmt.Fprintf(&out, "[At byte %d:]\n%s\n", from, data[from:to])
 		at = to
 	}
 	return cmp.Or(out.String(), "[The text is not there.]")
+}
+
+// fold returns text in one letter case, with each character in its place.
+func fold(text string) []byte {
+	folded := []byte(text)
+	for i, r := range text {
+		if lower := unicode.ToLower(unicode.ToUpper(r)); lower != r && utf8.RuneLen(lower) == utf8.RuneLen(r) {
+			utf8.EncodeRune(folded[i:], lower)
+		}
+	}
+	return folded
 }
 
 // runeStart returns the nearest place at or before i that does not split a character.

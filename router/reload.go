@@ -2,10 +2,12 @@ package router
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"time"
 
+	"github.com/socratic-shell/socratic-shell/backends"
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
@@ -101,6 +103,35 @@ func (r *Router) Refresh() {
 		}
 		r.refresh(then)
 	})
+}
+
+// Restart replaces every session's process for a backend, and has one that could not be listed tried again now.
+func (r *Router) Restart(name string) (err error) {
+	r.change(func(then func(func())) {
+		src := r.sources[name]
+		if src == nil {
+			if _, err = r.config.Find(name); err == nil {
+				err = fmt.Errorf("backend %q is switched off by its entry", name)
+			}
+			return
+		}
+		if r.common != nil {
+			then(r.common.backend.Restart)
+			return
+		}
+		err = src.unusable
+		if src.failure != nil {
+			r.discover(src)
+		}
+		for s := range r.sessions {
+			for _, sl := range s.slots {
+				if sl.source == src {
+					then(func() { sl.ifUsed((*backends.Backend).Restart) })
+				}
+			}
+		}
+	})
+	return err
 }
 
 // refresh brings every session up to date with the sources. r.mu is held.

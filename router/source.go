@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/socratic-shell/socratic-shell/backends"
@@ -121,7 +122,8 @@ func halfOf(listing *backends.Listing) catalog.Half {
 func describeRepairs(offer *catalog.Offer) string {
 	const shown = 10
 	n := len(offer.Problems)
-	return fmt.Sprintf("some clients would refuse its list, so it was repaired in %d places: %s", n, strings.Join(offer.Problems[:min(n, shown)], " | "))
+	return fmt.Sprintf("some clients would refuse its list, so it was repaired in %s: %s",
+		english.Plural(n, "place", ""), strings.Join(offer.Problems[:min(n, shown)], " | "))
 }
 
 // adopt turns what a backend has listed into an offer, and saves it unless it is a session's own affair.

@@ -2,7 +2,6 @@ package router
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -156,33 +155,4 @@ func (sl *slot) listedStatus() BackendStatus {
 		status.State = backends.Starting
 	}
 	return status
-}
-
-// Restart replaces every session's process for a backend, and has one that could not be listed tried again now.
-func (r *Router) Restart(name string) (err error) {
-	r.change(func(then func(func())) {
-		src := r.sources[name]
-		if src == nil {
-			if _, err = r.config.Find(name); err == nil {
-				err = fmt.Errorf("backend %q is switched off by its entry", name)
-			}
-			return
-		}
-		if r.common != nil {
-			then(r.common.backend.Restart)
-			return
-		}
-		err = src.unusable
-		if src.failure != nil {
-			r.discover(src)
-		}
-		for s := range r.sessions {
-			for _, sl := range s.slots {
-				if sl.source == src {
-					then(func() { sl.ifUsed((*backends.Backend).Restart) })
-				}
-			}
-		}
-	})
-	return err
 }

@@ -17,14 +17,13 @@ type watch struct {
 	uri      string // as the client gave it
 	own      string // as the backend knows it
 	listener *call  // the subscriptions/listen that it is part of; nil in the legacy era
-	opener   *call  // the request that made it
 }
 
 // maxWatches bounds a session's subscriptions.
 const maxWatches = 10_000
 
 func tooManyWatches() error {
-	return wire.Errorf(wire.CodeInvalidParams, "a session may have %d subscriptions", maxWatches)
+	return wire.Errorf(wire.CodeInvalidParams, "a session may have %d subscriptions; end some, or subscribe to a parent URI", maxWatches)
 }
 
 // subscribe serves resources/subscribe, from a legacy client or on behalf of a listener.
@@ -32,11 +31,12 @@ func (s *Session) subscribe(c *call, listener *call) {
 	params := &c.request().Body
 	uri := params.Text("uri")
 	s.withResource(c, uri, func(sl *slot, _ *catalog.Source, own string) {
-		w := &watch{sl, uri, own, listener, c}
+		w := watch{sl, uri, own, listener}
 		s.mu.Lock()
-		full := len(s.watches) >= maxWatches || listener != nil && listener.done
-		if !full {
-			s.watches = append(s.watches, w)
+		again := s.watches[w] != nil
+		full := !again && len(s.watches) >= maxWatches || listener != nil && listener.done
+		if !full && !again {
+			s.watches[w] = c
 		}
 		s.mu.Unlock()
 		if full {
@@ -60,26 +60,25 @@ func (s *Session) subscribeFor(listener *call, client *wire.Client, uri string) 
 
 func (s *Session) unsubscribe(c *call) {
 	uri := c.request().Body.Text("uri")
-	s.unwatch(func(w *watch) bool { return w.listener == nil && w.uri == uri })
+	s.unwatch(func(w watch, _ *call) bool { return w.listener == nil && w.uri == uri })
 	c.finish(wire.Result(nil), wire.Legacy)
 }
 
 // unwatch ends subscriptions and returns them. A backend is told when the last one to a resource has gone.
-func (s *Session) unwatch(which func(*watch) bool) (ended []*watch) {
+func (s *Session) unwatch(which func(w watch, opener *call) bool) (ended []watch) {
 	type resource struct {
 		slot *slot
 		uri  string
 	}
 	unwatched := map[resource]bool{}
 	s.mu.Lock()
-	s.watches = slices.DeleteFunc(s.watches, func(w *watch) bool {
-		if !which(w) {
-			return false
+	for w, opener := range s.watches {
+		if which(w, opener) {
+			delete(s.watches, w)
+			ended, unwatched[resource{w.slot, w.own}] = append(ended, w), true
 		}
-		ended, unwatched[resource{w.slot, w.own}] = append(ended, w), true
-		return true
-	})
-	for _, w := range s.watches {
+	}
+	for w := range s.watches {
 		delete(unwatched, resource{w.slot, w.own})
 	}
 	s.mu.Unlock()
@@ -91,7 +90,7 @@ func (s *Session) unwatch(which func(*watch) bool) (ended []*watch) {
 
 // moveWatches carries the subscriptions of a backend whose entry has changed over to what has replaced it.
 func (s *Session) moveWatches(from *slot) {
-	for _, w := range s.unwatch(func(w *watch) bool { return w.slot == from }) {
+	for _, w := range s.unwatch(func(w watch, _ *call) bool { return w.slot == from }) {
 		s.subscribeFor(w.listener, s.client.Load(), w.uri)
 	}
 }
@@ -100,7 +99,7 @@ func (s *Session) resourceUpdated(sl *slot, m *wire.Message) {
 	own, told := m.Body.Text("uri"), map[*call]bool{}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, w := range s.watches {
+	for w := range s.watches {
 		if w.slot != sl || told[w.listener] || !backends.Covers(w.own, own) {
 			continue
 		}
