@@ -40,7 +40,7 @@ func (l *loader) backend(name string) *Backend {
 		StartTimeout:   DefaultStartTimeout,
 		HealthInterval: DefaultHealthInterval,
 	}
-	if !b.Enabled {
+	if !b.Enabled || l.source.SkipBackends {
 		return b
 	}
 	if b.Err = l.badBackends[name]; b.Err != nil {

@@ -18,9 +18,9 @@ import (
 // config's order.
 func (r Request) callTools(ctx context.Context, cfg *config.Config, in input, deadline time.Time) (section, error) {
 	s, calls := section{heading: "# Results of the user's hook tools"}, r.calls(cfg)
-	if slices.ContainsFunc(cfg.Backends, func(b *config.Backend) bool { return errors.Is(b.Err, config.ErrKeyringSkipped) }) {
+	if cfg.Source.SkipBackends || slices.ContainsFunc(cfg.Backends, func(b *config.Backend) bool { return errors.Is(b.Err, config.ErrKeyringSkipped) }) {
 		source := cfg.Source
-		source.SkipKeyring = false
+		source.SkipKeyring, source.SkipBackends = false, false
 		var err error
 		if cfg, err = config.Load(source); err != nil {
 			return s, err

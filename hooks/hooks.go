@@ -67,27 +67,33 @@ func (r *run) answer(ctx context.Context, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	in, sections, err := r.gather(ctx)
+	return errors.Join(err, client.write(stdout, r.Event, in, compose(sections, maxText)))
+}
+
+// awaitInput returns the context, or none if it is faulty or late.
+func (r *run) awaitInput(ctx context.Context) input {
 	in, err := begin(r.readInput).await(ctx, time.Now().Add(contextWait), "reading the context")
 	if errors.Is(err, errLate) && r.ContextFile == "" {
 		err = errors.New("stdin stayed open and brought no whole JSON object; close it, or pass --context")
 	}
 	r.faults = append(r.faults, err)
-
-	sections, err := r.gather(ctx, in)
-	return errors.Join(err, client.write(stdout, r.Event, in, compose(sections, maxText)))
+	return in
 }
 
-// gather returns what there is to say, the most pressing first.
-func (r *run) gather(ctx context.Context, in input) (sections []section, err error) {
+// gather returns the context and what there is to say, the most pressing first.
+func (r *run) gather(ctx context.Context) (in input, sections []section, err error) {
 	source := r.Config
-	source.SkipKeyring = true
-	if source.Dir, err = in.dir(source.Dir); err != nil {
-		return nil, err
-	}
+	source.SkipKeyring, source.SkipBackends = true, r.Event == PromptSubmit
 	if source.Home == "" {
 		if source.Home, err = home.Dir(); err != nil {
-			return nil, err
+			return in, nil, err
 		}
+	}
+	readNotes := memories(r.Event, source.Home)
+	in = r.awaitInput(ctx)
+	if source.Dir, err = in.dir(source.Dir); err != nil {
+		return in, nil, err
 	}
 	start := time.Now()
 	take := func(t task[section], wait time.Duration, what string) {
@@ -95,8 +101,9 @@ func (r *run) gather(ctx context.Context, in input) (sections []section, err err
 		sections, r.faults = append(sections, s), append(r.faults, err)
 	}
 
-	notes := begin(func() (section, error) { return memories(r.Event, source, in.Prompt) })
-	cfg, err := begin(func() (*config.Config, error) { return config.Load(source) }).await(ctx, start.Add(filesWait), "reading the config")
+	loading := begin(func() (*config.Config, error) { return config.Load(source) })
+	notes := begin(func() (section, error) { return readNotes(source.Dir, in.Prompt) })
+	cfg, err := loading.await(ctx, start.Add(filesWait), "reading the config")
 	switch {
 	case r.Event != ConversationStart:
 	case err != nil:
@@ -110,5 +117,5 @@ func (r *run) gather(ctx context.Context, in input) (sections []section, err err
 		take(results, cfg.Hooks.Timeout+routerWait, "calling the tools")
 	}
 	take(notes, filesWait, "reading the notes")
-	return sections, err
+	return in, sections, err
 }

@@ -21,11 +21,22 @@ const (
 )
 
 // memories reads the bundled store itself, which is many times quicker than starting its server.
-func memories(event Event, source config.Source, prompt string) (section, error) {
-	store := memory.Open(source.Home, source.Dir)
-	defer store.Close()
+// It starts to open the store at once, and returns the function that reads it and closes it again.
+func memories(event Event, home string) func(dir, prompt string) (section, error) {
 	ctx := context.Background() // the hook leaves a late task behind, and a context that can end costs a goroutine a query
+	file := memory.NewFile(home)
+	opening := begin(func() (struct{}, error) {
+		file.Warm(ctx, event == PromptSubmit)
+		return struct{}{}, nil
+	})
+	return func(dir, prompt string) (section, error) {
+		defer file.Close()
+		defer func() { <-opening }()
+		return notesFor(ctx, event, file.Store(dir), prompt)
+	}
+}
 
+func notesFor(ctx context.Context, event Event, store *memory.Store, prompt string) (section, error) {
 	var s section
 	var notes []memory.Note
 	var err error

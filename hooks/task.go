@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"time"
 )
@@ -22,6 +23,7 @@ type outcome[T any] struct {
 func begin[T any](work func() (T, error)) task[T] {
 	t := make(task[T], 1)
 	go func() {
+		growStack(false)
 		value, err := guarded(work)
 		t <- outcome[T]{value, err}
 	}()
@@ -52,4 +54,15 @@ func guarded[T any](work func() (T, error)) (value T, err error) {
 		}
 	}()
 	return work()
+}
+
+// growStack gives a new goroutine the stack that SQLite needs, in one step. Left to double from the depths, it would be
+// copied five times, and each copy pages in the tables of every function on it.
+//
+//go:noinline
+func growStack(use bool) {
+	if use { // never: the frame is reserved all the same, and its pages stay untouched
+		var frame [48 << 10]byte
+		runtime.KeepAlive(&frame)
+	}
 }

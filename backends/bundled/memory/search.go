@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -163,43 +162,55 @@ func complete(ctx context.Context, tx *sql.Tx, owners []owner, terms []string, l
 func findClues(ctx context.Context, tx *sql.Tx, owners []owner, terms []string) ([]clue, error) {
 	// In a handful of notes every word is a large share of them. Counting some imagined notes keeps it rare.
 	total := 100
-	var wanted []string
+	// In the order of the table, so that no page is read twice.
+	clues := make([]clue, len(terms))
+	for i, term := range slices.Sorted(slices.Values(terms)) {
+		clues[i].term = term
+	}
+	wanted := make([]string, 0, len(owners)*len(clues))
 	for _, o := range owners {
 		total += o.notes
-		for _, term := range terms {
-			wanted = append(wanted, owned(o.id, term))
+		for _, c := range clues {
+			wanted = append(wanted, owned(o.id, c.term))
 		}
 	}
-	found, err := collect(ctx, tx, func(rows *sql.Rows) (c clue, err error) {
-		err = rows.Scan(&c.term, &c.notes)
-		return c, err
-	}, "SELECT term, notes FROM json_each(?) JOIN frequencies ON term = value", jsonText(wanted))
-	if err != nil {
-		return nil, err
+	var list string
+	err := tx.QueryRowContext(ctx, "SELECT coalesce(group_concat(key || ',' || notes), '') FROM json_each(?) CROSS JOIN frequencies ON term = value",
+		jsonText(wanted)).Scan(&list)
+	for pair := range slices.Chunk(numbers(list), 2) {
+		c := &clues[int(pair[0])%len(clues)]
+		c.stored, c.notes = append(c.stored, wanted[pair[0]]), c.notes+int(pair[1])
 	}
-	byTerm := make(map[string]clue, len(found))
-	for _, f := range found {
-		term := disowned(f.term)
-		c := byTerm[term]
-		c.term, c.stored, c.notes = term, append(c.stored, f.term), c.notes+f.notes
-		c.weight = math.Log(float64(total) / float64(c.notes))
-		byTerm[term] = c
+	clues = slices.DeleteFunc(clues, func(c clue) bool { return c.notes == 0 })
+	for i, c := range clues {
+		clues[i].weight = math.Log(float64(total) / float64(c.notes))
 	}
-	return slices.SortedFunc(maps.Values(byTerm), func(a, b clue) int {
-		return cmp.Or(cmp.Compare(a.notes, b.notes), cmp.Compare(a.term, b.term))
-	}), nil
+	slices.SortFunc(clues, func(a, b clue) int { return cmp.Or(cmp.Compare(a.notes, b.notes), cmp.Compare(a.term, b.term)) })
+	return clues, err
+}
+
+// numbers reads what group_concat has joined. Searches ask for one such row, since database/sql takes longer over each
+// row than SQLite takes to find it.
+func numbers(list string) []int64 {
+	all := make([]int64, 0, strings.Count(list, ",")+1)
+	for field := range strings.SplitSeq(list, ",") {
+		if n, err := strconv.ParseInt(field, 10, 64); err == nil {
+			all = append(all, n)
+		}
+	}
+	return all
 }
 
 // findCandidates returns the notes whose clues weigh most. It follows the rarest clues as far as effort allows. If some
 // are too common for that, it also takes the newest notes in which the less rare clues occur together.
 func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort) ([]int64, error) {
 	// With a bare parameter for its limit, SQLite would compile the statement again for every run.
-	index, err := tx.PrepareContext(ctx,
+	lookup, err := tx.PrepareContext(ctx,
 		"SELECT coalesce(group_concat(rowid), '') FROM (SELECT rowid FROM postings(?) ORDER BY rowid DESC LIMIT ? + 0)")
 	if err != nil {
 		return nil, err
 	}
-	defer index.Close()
+	defer lookup.Close()
 	weights := map[int64]float64{}
 	// follow credits the notes that hold all of clues, and reports whether there are any.
 	follow := func(clues []clue, limit int) (bool, error) {
@@ -209,12 +220,10 @@ func findCandidates(ctx context.Context, tx *sql.Tx, clues []clue, effort effort
 			query = append(query, `("`+strings.Join(c.stored, `" OR "`)+`")`)
 			weight += c.weight
 		}
-		var list string // one row, since database/sql costs more for each row than the index does
-		err := index.QueryRowContext(ctx, strings.Join(query, " AND "), limit).Scan(&list)
-		for field := range strings.SplitSeq(list, ",") {
-			if seq, err := strconv.ParseInt(field, 10, 64); err == nil {
-				weights[seq] += weight
-			}
+		var list string
+		err := lookup.QueryRowContext(ctx, strings.Join(query, " AND "), limit).Scan(&list)
+		for _, seq := range numbers(list) {
+			weights[seq] += weight
 		}
 		return list != "", err
 	}

@@ -140,3 +140,15 @@ func TestUsefulOrder(t *testing.T) {
 	}
 	wantNotes(t, "most useful", notes, "pinned", "mine", "consulted", "recent")
 }
+
+func TestIndexStaysInFewSegments(t *testing.T) {
+	t.Parallel()
+	store := storeOf(t)
+	for i := range 10 {
+		record(t, store, Note{Content: fmt.Sprint("note number ", i)})
+	}
+	var segments int
+	if err := store.db.QueryRow("SELECT count(DISTINCT segid) FROM postings_idx").Scan(&segments); err != nil || segments > 2 {
+		t.Errorf("ten records left %d segments: %v", segments, err)
+	}
+}

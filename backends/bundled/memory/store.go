@@ -3,228 +3,279 @@ package memory
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
+	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/cenkalti/backoff/v4"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// FileName is the store's name in the home folder.
-const FileName = "memories.db"
-
-// ErrLocked means that another program held the store for too long.
-var ErrLocked = errors.New("is locked by another program")
-
-// How long a transaction waits for a lock.
-const (
-	glanceWait  = 250 * time.Millisecond
-	longestWait = 20 * time.Second
-)
-
-// Store is the notes as one project sees them. It is safe for concurrent use.
-// The file is opened by the first call that needs it, and made by the first that writes.
+// Store is the notes in a File as one project sees them.
 type Store struct {
-	path    string
+	*File
 	project string
-
-	mu    sync.Mutex  // held for a whole transaction
-	db    *sql.DB     // nil while the file is not open
-	file  fs.FileInfo // of the file that db has open
-	sound bool        // that file passed checkPages
 }
 
 // Open returns the store in the home folder, as seen from the project that holds dir.
-func Open(home, dir string) *Store {
-	return &Store{path: filepath.Join(home, FileName), project: projectOf(dir)}
+func Open(home, dir string) *Store { return NewFile(home).Store(dir) }
+
+// Store returns the notes as seen from the project that holds dir.
+func (f *File) Store(dir string) *Store { return &Store{f, projectOf(dir)} }
+
+// row is a note as it is stored.
+type row struct {
+	Note
+	seq      int64
+	owner    int64
+	path     string // the owner's
+	terms    string
+	standing int64
 }
 
-// Close releases the file.
-func (s *Store) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.disconnect()
+// selectRows returns the notes that pass the SQL in rest, which may name the table owners.
+func selectRows(ctx context.Context, tx *sql.Tx, rest string, args ...any) ([]row, error) {
+	return collect(ctx, tx, func(rows *sql.Rows) (row, error) {
+		var r row
+		var recorded int64
+		var tags []byte
+		err := rows.Scan(&r.seq, &r.owner, &r.ID, &recorded, &r.Uses, &tags, &r.Content, &r.terms, &r.standing, &r.path)
+		if err != nil {
+			return r, err
+		}
+		r.Recorded, r.Scope = time.Unix(recorded, 0).UTC(), ScopeProject
+		if r.path == "" {
+			r.Scope = ScopeUser
+		}
+		if string(tags) != "[]" {
+			err = json.Unmarshal(tags, &r.Tags)
+		}
+		return r, err
+	}, `SELECT seq, owner, notes.id, recorded, uses, tags, content, terms, standing, path
+		FROM notes JOIN owners ON owners.id = owner `+rest, args...)
 }
 
-// access is what a transaction may do.
-type access int
-
-const (
-	glance access = iota // read in a hurry, and notice only the damage that is in the way
-	read                 // read a store that is sound throughout
-	write                // write to a store that is sound throughout, or to a new one
-)
-
-// transact runs do in a transaction, and again while another process holds the lock.
-// With no store to read, do is not run.
-func (s *Store) transact(ctx context.Context, access access, do func(*sql.Tx) error) error {
-	pauses := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(time.Millisecond),
-		backoff.WithMaxInterval(20*time.Millisecond),
-		backoff.WithMaxElapsedTime(longestWait))
-	if access == glance {
-		pauses.MaxElapsedTime = glanceWait
-	}
-	err := backoff.Retry(func() error {
-		err := s.attempt(ctx, access, do)
-		if resultCode(err) != sqlite3.SQLITE_BUSY {
-			return backoff.Permanent(err)
-		}
-		return ErrLocked
-	}, backoff.WithContext(pauses, ctx))
-	return s.explain(err)
+// owner is a project or the user.
+type owner struct {
+	id    int64
+	notes int
 }
 
-func (s *Store) attempt(ctx context.Context, access access, do func(*sql.Tx) error) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() {
-		if code := resultCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
-			err = fmt.Errorf("%w (%w)", ErrDamaged, err)
-		}
-		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
-			s.abandon()
-		}
-	}()
-	if err := s.reconnect(ctx, access == write); err != nil || s.db == nil {
+// owners returns the project and the user, or as many of them as have recorded a note.
+func (s *Store) owners(ctx context.Context, tx *sql.Tx) ([]owner, error) {
+	return collect(ctx, tx, func(rows *sql.Rows) (o owner, err error) {
+		err = rows.Scan(&o.id, &o.notes)
+		return o, err
+	}, "SELECT id, notes FROM owners WHERE path IN (?, '')", s.project)
+}
+
+// owned returns a term as it is stored for an owner.
+func owned(owner int64, term string) string { return strconv.FormatInt(owner, 10) + "_" + term }
+
+// disowned undoes owned.
+func disowned(stored string) string { return stored[strings.IndexByte(stored, '_')+1:] }
+
+// List returns the notes of the project and the user, oldest first.
+// With everywhere it returns those of all projects, each with its project's path.
+func (s *Store) List(ctx context.Context, everywhere bool) ([]Note, error) {
+	var rows []row
+	err := s.transact(ctx, read, func(tx *sql.Tx) (err error) {
+		rows, err = selectRows(ctx, tx, "WHERE ? OR path IN (?, '') ORDER BY recorded, seq", everywhere, s.project)
 		return err
+	})
+	notes := make([]Note, len(rows))
+	for i, r := range rows {
+		if notes[i] = r.Note; everywhere {
+			notes[i].Project = r.path
+		}
 	}
-	if access != glance && !s.sound {
-		// In a transaction of its own, so that other writers need not wait for it.
-		if err := s.inTransaction(ctx, read, func(tx *sql.Tx) error { return checkPages(ctx, tx) }); err != nil {
+	return notes, err
+}
+
+// Count returns how many notes the store holds, of all projects.
+func (s *Store) Count(ctx context.Context) (total int, err error) {
+	err = s.transact(ctx, read, func(tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, "SELECT coalesce(sum(notes), 0) FROM owners").Scan(&total)
+	})
+	return total, err
+}
+
+// Useful returns the notes that a new conversation is most likely to need, best first, and how many there are in all.
+// Pinned notes lead. Then the user's and the project's take turns, each by recency and use, so that a busy project
+// cannot crowd out what the user wants everywhere.
+func (s *Store) Useful(ctx context.Context, limit int) (notes []Note, total int, err error) {
+	err = s.transact(ctx, glance, func(tx *sql.Tx) error {
+		owners, err := s.owners(ctx, tx)
+		if err != nil {
 			return err
 		}
-		if _, err := s.db.ExecContext(ctx, "PRAGMA cache_size = 1000"); err != nil {
-			return err
+		notes, total = nil, 0
+		best := make([][]row, len(owners))
+		for i, o := range owners {
+			total += o.notes
+			if best[i], err = selectRows(ctx, tx, "WHERE owner = ? ORDER BY standing DESC, seq DESC LIMIT "+strconv.Itoa(limit), o.id); err != nil {
+				return err
+			}
 		}
-		s.sound = true
-	}
-	return s.inTransaction(ctx, access, do)
-}
-
-func (s *Store) inTransaction(ctx context.Context, access access, do func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: access != write})
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // only matters after another error
-	// Checked every time: a newer release may migrate the file under a running server.
-	if err := checkFormat(ctx, tx); err != nil {
-		return err
-	}
-	if err := do(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-// reconnect makes s.db the file that is at s.path now, so that no note goes to one that was deleted or replaced.
-func (s *Store) reconnect(ctx context.Context, mayCreate bool) error {
-	file, err := os.Stat(s.path)
-	if err == nil && s.db != nil && os.SameFile(file, s.file) {
+		for _, pinned := range []bool{true, false} {
+			for place := range limit {
+				for _, rows := range best {
+					if place < len(rows) && rows[place].pinned() == pinned {
+						notes = append(notes, rows[place].Note)
+					}
+				}
+			}
+		}
 		return nil
+	})
+	notes = distinct(notes)
+	return notes[:min(limit, len(notes))], total, err
+}
+
+// Record stores a note, and returns it once it is on disk. A note that is known already gains the new tags and a use.
+func (s *Store) Record(ctx context.Context, note Note) (stored Note, known bool, err error) {
+	if note, err = note.tidied(); err != nil {
+		return Note{}, false, err
 	}
-	if err := s.disconnect(); err != nil {
-		return err
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		if !mayCreate {
-			return nil
+	err = s.transact(ctx, write, func(tx *sql.Tx) error {
+		copies, err := s.copies(ctx, tx, note.ID)
+		if err != nil {
+			return err
 		}
-		if err = create(ctx, s.path); err == nil {
-			file, err = os.Stat(s.path)
+		stored, known = note, len(copies) > 0
+		for _, earlier := range copies {
+			stored = stored.joined(earlier.Note)
+		}
+		if known {
+			stored.Uses++
+		}
+		return s.replace(ctx, tx, copies, []Note{stored})
+	})
+	return stored, known, err
+}
+
+// Forget deletes a note of the project or the user, and returns it if there was one.
+func (s *Store) Forget(ctx context.Context, id string) (forgotten Note, found bool, err error) {
+	err = s.transact(ctx, write, func(tx *sql.Tx) error {
+		copies, err := s.copies(ctx, tx, strings.ToLower(strings.TrimSpace(id)))
+		if found = len(copies) > 0; !found {
+			return err
+		}
+		forgotten = copies[0].Note
+		return s.replace(ctx, tx, copies, nil)
+	})
+	return forgotten, found, err
+}
+
+// copies returns the note with this ID as the project and the user hold it.
+func (s *Store) copies(ctx context.Context, tx *sql.Tx, id string) ([]row, error) {
+	return selectRows(ctx, tx, "WHERE path IN (?, '') AND notes.id = ?", s.project, id)
+}
+
+// ownerPath returns the path of a note's owner.
+func (s *Store) ownerPath(note Note) string {
+	switch {
+	case note.Scope == ScopeUser:
+		return ""
+	case note.Project != "":
+		return note.Project
+	}
+	return s.project
+}
+
+// replace deletes some notes and inserts others. It is the only way that notes come and go, and keeps the index and the
+// counts in step with them.
+func (s *Store) replace(ctx context.Context, tx *sql.Tx, old []row, fresh []Note) error {
+	change := tally{owners: map[int64]int{}, terms: map[string]int{}}
+	for _, r := range old {
+		if _, err := tx.ExecContext(ctx, `
+			INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?1, ?2);
+			DELETE FROM notes WHERE seq = ?1`, r.seq, r.terms); err != nil {
+			return err
+		}
+		change.count(r.owner, strings.Fields(r.terms), -1)
+	}
+
+	owners := map[string]int64{}
+	first := int64(-1)
+	for _, note := range fresh {
+		path := s.ownerPath(note)
+		owner, ok := owners[path]
+		if !ok {
+			if err := tx.QueryRowContext(ctx,
+				"INSERT INTO owners (path) VALUES (?) ON CONFLICT DO UPDATE SET notes = notes RETURNING id", path).Scan(&owner); err != nil {
+				return err
+			}
+			owners[path] = owner
+		}
+		terms := noteTerms(note.Content + " " + strings.Join(note.Tags, " "))
+		for i, term := range terms {
+			terms[i] = owned(owner, term)
+		}
+		result, err := tx.ExecContext(ctx,
+			"INSERT INTO notes (owner, id, recorded, uses, pinned, tags, content, terms) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			owner, note.ID, note.Recorded.Unix(), note.Uses, note.pinned(), jsonText(append([]string{}, note.Tags...)),
+			note.Content, strings.Join(terms, " "))
+		if err == nil && first < 0 {
+			first, err = result.LastInsertId()
+		}
+		if err != nil {
+			return err
+		}
+		change.count(owner, terms, +1)
+	}
+	if len(fresh) > 0 {
+		if err := index(ctx, tx, first); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
+	return change.apply(ctx, tx)
+}
+
+// index adds the notes from first on to the index, and keeps that in few segments. FTS5 makes one for each transaction,
+// and would let a dozen pile up; a search seeks each of its terms in every one.
+func index(ctx context.Context, tx *sql.Tx, first int64) error {
+	const period = 256 // notes between two rewrites of the whole index
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO postings (postings, rank) SELECT 'crisismerge', 2 WHERE 'crisismerge' NOT IN (SELECT k FROM postings_config);
+		INSERT INTO postings (rowid, terms) SELECT seq, terms FROM notes WHERE seq >= ?`, first)
+	if err == nil && first%period == 0 {
+		err = mergeSegments(ctx, tx)
 	}
-	if s.db, err = connect(s.path, "rw"); err != nil {
-		return err
-	}
-	s.file, s.sound = file, false
-	// The cache starts small: a glance reads most pages once, and reusing memory is quicker than touching more.
-	_, err = s.db.ExecContext(ctx, "PRAGMA cache_size = 16")
 	return err
 }
 
-func (s *Store) disconnect() error {
-	db := s.db
-	if s.db = nil; db == nil {
-		return nil
-	}
-	return db.Close()
+func mergeSegments(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO postings (postings) VALUES ('optimize')")
+	return err
 }
 
-// abandon closes a file that is refused. The last connection to close would move a killed process's log into the file,
-// unless it is read-only. So one that is stays open a little longer.
-func (s *Store) abandon() {
-	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() > 0 {
-		if last, err := connect(s.path, "ro"); err == nil {
-			defer last.Close()
-			_, _ = last.Exec("PRAGMA user_version") // it has joined the log, even if it then fails
-		}
-	}
-	_ = s.disconnect()
+// tally is a change to the counts of notes, by owner and by term.
+type tally struct {
+	owners map[int64]int
+	terms  map[string]int
 }
 
-// connect opens an existing SQLite file, in mode ro or rw. Commits are synced to disk, which is SQLite's default.
-// No pragma here may read the file: if it failed, the driver would close the connection before abandon could.
-func connect(path, mode string) (*sql.DB, error) {
-	name := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=" + mode + "&_txlock=immediate&_pragma=secure_delete(1)",
+// count counts one note in or out. It reorders terms.
+func (t tally) count(owner int64, terms []string, by int) {
+	t.owners[owner] += by
+	slices.Sort(terms)
+	for _, term := range slices.Compact(terms) {
+		t.terms[term] += by
 	}
-	return sql.Open("sqlite", name.String())
 }
 
-// resultCode returns SQLite's primary result code for err, or 0 for an error from elsewhere.
-func resultCode(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code() & 0xff
-	}
-	return 0
+func (t tally) apply(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `
+		UPDATE owners SET notes = notes + value FROM json_each(?1) WHERE owners.id = CAST(key AS INTEGER);
+		INSERT INTO frequencies SELECT key, value FROM json_each(?2) WHERE value != 0
+			ON CONFLICT DO UPDATE SET notes = notes + excluded.notes;
+		DELETE FROM frequencies WHERE notes = 0 AND term IN (SELECT key FROM json_each(?2) WHERE value < 0)`,
+		jsonText(t.owners), jsonText(t.terms))
+	return err
 }
 
-// explain names the file in err, and says what to do about it.
-func (s *Store) explain(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, ErrNewer):
-		return fmt.Errorf("the memory store %s %w; upgrade socratic-shell to use it", s.path, err)
-	case errors.Is(err, ErrDamaged):
-		return fmt.Errorf("the memory store %s %w and was left as it is; restore a copy, or move it away to start a new one", s.path, err)
-	case resultCode(err) == sqlite3.SQLITE_READONLY:
-		return fmt.Errorf("the memory store %s is read-only; allow writing to it, its folder, and any -wal and -shm files beside it", s.path)
-	case errors.Is(err, ErrLocked):
-		return fmt.Errorf("the memory store %s %w; close that program, or try again", s.path, err)
-	}
-	return fmt.Errorf("the memory store %s: %w", s.path, err)
-}
-
-// collect runs a query and returns what scan makes of each row.
-func collect[T any](ctx context.Context, tx *sql.Tx, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := tx.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		one, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, one)
-	}
-	return all, rows.Err()
+// jsonText encodes a list or a map, which is how one is handed to SQLite.
+func jsonText[T []string | []int64 | map[string]int | map[int64]int](value T) string {
+	text, _ := json.Marshal(value) // these types always encode
+	return string(text)
 }

@@ -95,7 +95,10 @@ func (s *Store) Import(ctx context.Context, notes []Note) (added int, err error)
 		}
 		added += grown
 	}
-	return added, nil
+	if added > 0 {
+		err = s.transact(ctx, write, func(tx *sql.Tx) error { return mergeSegments(ctx, tx) })
+	}
+	return added, err
 }
 
 func (s *Store) merge(ctx context.Context, tx *sql.Tx, notes []Note) (added int, err error) {
