@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -55,10 +54,10 @@ func (c *callback) close() { c.listener.Close() }
 
 // await returns the query of the first answer that carries nonce as its state, from the browser or from a pasted line.
 // Any other is turned away and ends nothing, since every page that the user has open can reach a loopback port.
-func (c *callback) await(ctx context.Context, nonce string, pasted io.Reader) (url.Values, error) {
+func (c *callback) await(ctx context.Context, nonce string, options LoginOptions) (url.Values, error) {
 	answers := make(chan url.Values, 1)
 	offer := func(answer url.Values) bool {
-		if answer.Get("state") != nonce {
+		if answer.Get("state") != nonce || !answer.Has("code") && !answer.Has("error") { // the page's own address has the state too
 			return false
 		}
 		select {
@@ -83,11 +82,14 @@ func (c *callback) await(ctx context.Context, nonce string, pasted io.Reader) (u
 		_ = server.Shutdown(ctx)
 		_ = server.Close()
 	}()
-	if pasted != nil {
+	if options.Pasted != nil {
 		go func() {
-			for lines := bufio.NewScanner(pasted); lines.Scan(); {
-				if address, err := url.Parse(strings.TrimSpace(lines.Text())); err == nil && offer(address.Query()) {
+			for lines := bufio.NewScanner(options.Pasted); lines.Scan(); {
+				line := strings.TrimSpace(lines.Text())
+				if address, err := url.Parse(line); err == nil && offer(address.Query()) {
 					return
+				} else if line != "" {
+					options.Mispasted(c.address)
 				}
 			}
 		}()

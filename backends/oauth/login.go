@@ -26,6 +26,8 @@ type LoginOptions struct {
 	Show func(page string)
 	// Pasted gives the address that a browser on another machine ended at, as a line. It may be nil.
 	Pasted io.Reader
+	// Mispasted is told of any other line, with how the right one begins. It must be set if Pasted is.
+	Mispasted func(start string)
 	// Redirect is the loopback address that the browser comes back to. "" is DefaultRedirect, or another port if that is taken.
 	Redirect string
 	// NoKeyring keeps the tokens in the file, as is done anyway where there is no keyring.
@@ -153,7 +155,7 @@ func (a *Account) authorize(ctx context.Context, p *provider, g *grant, back *ca
 	consent := oauth2.Config{ClientID: g.ClientID, Endpoint: oauth2.Endpoint{AuthURL: page.String()}, RedirectURL: back.address, Scopes: g.Scopes}
 	options.Show(consent.AuthCodeURL(nonce, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource)))
 
-	answer, err := back.await(ctx, nonce, options.Pasted)
+	answer, err := back.await(ctx, nonce, options)
 	switch iss := answer.Get("iss"); {
 	case err != nil:
 		return nil, err

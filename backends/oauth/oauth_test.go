@@ -295,17 +295,21 @@ func TestAnswerMayBePastedAndMustMatch(t *testing.T) {
 	s := newSite(t)
 	pasted, terminal := io.Pipe()
 	defer terminal.Close()
-	_, err := s.tryLogin(LoginOptions{NoKeyring: true, Pasted: pasted, Show: func(page string) {
+	var wrong atomic.Int32
+	_, err := s.tryLogin(LoginOptions{NoKeyring: true, Pasted: pasted, Mispasted: func(string) { wrong.Add(1) }, Show: func(page string) {
 		s.wantNoToken(page)
 		go func() {
 			request, _ := http.NewRequest(http.MethodGet, page, nil)
 			consent := httptest.NewRecorder()
 			s.ServeHTTP(consent, request)
 			_ = oauthtest.Browse(request.FormValue("redirect_uri") + "?code=stray&state=other")
-			fmt.Fprintf(terminal, "what?\r\n  %s \r\n", consent.Header().Get("Location"))
+			fmt.Fprintf(terminal, "what?\r\n\r\n%s\r\n  %s \r\n", page, consent.Header().Get("Location"))
 		}()
 	}})
 	must(t, err)
+	if wrong.Load() != 2 {
+		t.Errorf("the user was told of %d wrong lines, of 2", wrong.Load())
+	}
 	must(t, s.call(s.open(), ""))
 }
 

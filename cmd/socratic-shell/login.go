@@ -30,6 +30,9 @@ func loginCommand() *cobra.Command {
 			return err
 		}
 		options.Pasted = cmd.InOrStdin()
+		options.Mispasted = func(start string) {
+			fmt.Fprintf(out, "That is not the answer to this login. Paste the whole address, which begins with %s.\n", start)
+		}
 		options.Show = func(page string) {
 			fmt.Fprintf(out, "Log in to %s on this page:\n\n  %s\n\n", name, page)
 			if browser.Open(page) != nil {

@@ -30,7 +30,9 @@ func toolsCommand() *cobra.Command {
 			all := session.Catalog(cmd.Context())
 			tools := all.Tools()
 			if *query != "" {
-				tools = all.Search(*query, max(*limit, 1))
+				if tools = all.Search(*query, max(*limit, 1)); len(tools) == 0 {
+					cmd.PrintErrln("No tool fits. Try other words, or the name of the product.")
+				}
 			}
 			if *asJSON {
 				return printDefinitions(cmd.OutOrStdout(), tools)
