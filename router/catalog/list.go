@@ -19,7 +19,8 @@ type listKey struct {
 func (c *Catalog) List(list wire.List, client *wire.Client) wire.Raw {
 	key := listKey{list: list}
 	if list == wire.Tools {
-		key = listKey{list, client.Revision.IsModern() || c.plan.Verbatim, client.Apps || c.plan.Verbatim, strings.Contains(client.Name, "Visual Studio Code")}
+		needsItems := strings.Contains(client.Name, "Visual Studio Code") || client.Name == "socratic-bot"
+		key = listKey{list, client.Revision.IsModern() || c.plan.Verbatim, client.Apps || c.plan.Verbatim, needsItems}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

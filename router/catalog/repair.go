@@ -202,7 +202,7 @@ func (r *repairs) walk(schema *wire.Object, depth int, visit func(*wire.Object))
 	}
 }
 
-// withItems gives each array in a tool's inputSchema its items. JSON Schema does not ask for that, but VS Code does.
+// withItems gives each array in a tool's inputSchema its items. JSON Schema does not ask for that, but VS Code and OpenAI do.
 func withItems(definition wire.Raw) wire.Raw {
 	var r repairs
 	return r.rewrite(definition, func(tool *wire.Object) {
