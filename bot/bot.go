@@ -52,7 +52,7 @@ type bot struct {
 	seen    *lru.Cache[string, struct{}] // messages, by channel and ts
 	threads threads
 	history *history
-	prompts prompts
+	prompts sync.Map // of *openPrompt, by an ID that nobody can guess
 
 	working context.Context // ends when turns must stop
 	posting context.Context // ends when even their last words are too late

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/socratic-shell/socratic-shell/bot/model"
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
@@ -129,9 +130,8 @@ func (t *turn) readable(ctx context.Context, name string) (string, error) {
 	if channel.ID == t.asker.channel {
 		return channel.ID, nil
 	}
-	members, _, err := slackapi.Take(slackapi.Pages[string](ctx, t.slack, "conversations.members", url.Values{"channel": {channel.ID}, "limit": {"999"}}), 0)
-	switch {
-	case !slices.Contains(members, t.asker.user):
+	switch in, err := t.slack.HasMember(ctx, channel.ID, t.asker.user); {
+	case !in:
 		return "", cmp.Or[error](err, unknown)
 	case t.asker.inDM:
 		return channel.ID, nil
@@ -192,7 +192,7 @@ func (t *turn) excerpt(ctx context.Context, messages []slackapi.Message, more bo
 		}
 		line := fmt.Sprintf("[%s] %s: %s", slackapi.Time(m.TS).Format(timeLayout), m.Author, clip(m.Body, maxLineBytes))
 		if m.ReplyCount > 0 {
-			line += fmt.Sprintf(" (%d replies)", m.ReplyCount)
+			line += " (" + english.Plural(m.ReplyCount, "reply", "") + ")"
 		}
 		lines, size = append(lines, line), size+len(line)
 	}

@@ -89,6 +89,29 @@ func TestALongThreadIsBoundedAndTheRestCanBeRead(t *testing.T) {
 	contains(t, last.Results[1].Text, "before the thread")
 }
 
+func TestAWordyThreadIsBoundedInBytes(t *testing.T) {
+	r := start(t, obedient)
+	root := r.AddMessages(general, message{User: bob, Text: strings.Repeat("r", 16_001)})
+	for i := range 5 {
+		r.AddMessages(general, message{User: bob, Text: fmt.Sprint("reply ", i, strings.Repeat("x", 15_993)), ThreadTS: root})
+	}
+	r.answer(general, r.Say(general, message{User: ann, ThreadTS: root, Text: mention + "well?"}))
+	said := strings.Join(r.lastRequest().Said, "\n")
+	if contains(t, said, "r… [cut: 1 more bytes]", "reply 1", "reply 4"); strings.Contains(said, "reply 0") || strings.Count(said, "[cut") != 1 {
+		t.Errorf("the model was given %d bytes", len(said))
+	}
+	contains(t, r.lastRequest().System, "left out")
+}
+
+func TestAnAnswerPastTwentyMessagesLosesOnlyItsEnd(t *testing.T) {
+	r := start(t, func(request) reply { return reply{Text: strings.Repeat("x", 240_001)} })
+	thread := r.ask(ann, "go")
+	contains(t, string(r.AwaitReply(general, thread, "may be missing").Blocks), "its end is left out")
+	if n := strings.Count(r.answer(general, thread), "x"); n != 240_000 {
+		t.Errorf("%d characters arrived", n)
+	}
+}
+
 func TestEveryTurnEndsWithAMessage(t *testing.T) {
 	work := []modeltest.Call{{Name: "a__work"}}
 	r := start(t, func(q request) reply {
@@ -262,6 +285,18 @@ func TestSummaries(t *testing.T) {
 	}
 	contains(t, result(dm, ann, `{}`, inView), "the merger")
 	contains(t, result(secret, ann, `{}`), "the merger")
+}
+
+func TestASummaryIsBoundedInBytes(t *testing.T) {
+	r := start(t, obedient)
+	for i := range 51 {
+		r.AddMessages(secret, message{User: bob, Text: fmt.Sprintf("news %02d.%s", i, strings.Repeat("x", 3992+i/50))})
+	}
+	r.answer(dm, r.Say(dm, message{User: ann, Text: `call summarize_channel {"channel":"#secret"}`}))
+	text := r.lastRequest().Results[0].Text
+	if contains(t, text, "news 01.", "news 50.", "earlier messages"); strings.Contains(text, "news 00.") || strings.Count(text, "[cut") != 1 {
+		t.Errorf("the model was given %d bytes", len(text))
+	}
 }
 
 func TestAMissingScopeIsToldWithoutNamingPrivateChannels(t *testing.T) {

@@ -3,9 +3,10 @@ package bot
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/socratic-shell/socratic-shell/bot/model"
 )
@@ -41,7 +42,7 @@ func (t *turn) runDirect(ctx context.Context, c call) error {
 	}
 	t.reply.add(fence + "\n" + strings.TrimRight(result.Text, "\n") + "\n" + fence)
 	if len(result.Images) > 0 {
-		t.reply.add(fmt.Sprintf("\nIt also gave %d image(s), which I cannot post.", len(result.Images)))
+		t.reply.add("\nIt also gave " + english.Plural(len(result.Images), "image", "") + ", which I cannot post.")
 	}
 	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
 
@@ -115,6 +113,3 @@ func (p *progress) end() {
 func codeList(names []string) string {
 	return clip("`"+strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "`, `")+"`", 500)
 }
-
-// aside is a line of small print.
-func aside(text string) slack.Block { return slack.NewContextBlock("", inert(text)) }

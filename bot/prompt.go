@@ -1,25 +1,18 @@
 package bot
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"strings"
-	"sync"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/slack-go/slack"
-	"github.com/slack-go/slack/slackutilsx"
 
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
 
 const (
-	sectionBytes       = 2900 // Slack takes 3000 characters in a section
 	sectionsPerMessage = 4
 	maxApprovalBytes   = 100_000
 )
@@ -53,9 +46,7 @@ func (i interaction) action() string {
 	return i.Actions[0].ID
 }
 
-// prompts holds an *openPrompt for each message that waits for its asker, by an ID that nobody can guess.
-type prompts struct{ sync.Map }
-
+// An openPrompt is a message that waits for its asker.
 type openPrompt struct {
 	thread slackapi.Thread
 	acts   chan interaction
@@ -163,51 +154,4 @@ func (t *turn) addressed(text string) slack.Block {
 	words := inert(text)
 	words.Text = "<@" + t.asker.user + ">, " + words.Text
 	return slack.NewSectionBlock(words, nil, nil)
-}
-
-// inert is text in which Slack finds no mention and no link.
-func inert(text string) *slack.TextBlockObject {
-	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: slackutilsx.EscapeMessage(text), Verbatim: true}
-}
-
-func section(text string) slack.Block { return slack.NewSectionBlock(inert(text), nil, nil) }
-
-// plain is a label of at most limit characters.
-func plain(text string, limit int) *slack.TextBlockObject {
-	if runes := []rune(text); len(runes) > limit {
-		text = string(runes[:limit-1]) + "…"
-	} else if strings.TrimSpace(text) == "" {
-		text = "(blank)"
-	}
-	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: text}
-}
-
-// codeSections shows JSON so that none of it can hide: backticks and invisible characters are written as escapes.
-func codeSections(value json.RawMessage) []slack.Block {
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, value) // it was checked
-	var shown strings.Builder
-	for _, r := range compact.String() {
-		if r != '`' && unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			shown.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return sections(shown.String(), "```")
-}
-
-// sections cuts text into as many sections as it needs, each between two marks.
-func sections(text, mark string) []slack.Block {
-	var blocks []slack.Block
-	start, size := 0, 0
-	for at, r := range text {
-		if size >= sectionBytes {
-			blocks, start, size = append(blocks, section(mark+text[start:at]+mark)), at, 0
-		}
-		size += len(slackutilsx.EscapeMessage(string(r)))
-	}
-	return append(blocks, section(mark+text[start:]+mark))
 }

@@ -3,16 +3,17 @@ package bot
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"image"
 	_ "image/gif" // for image.DecodeConfig
 	_ "image/jpeg"
 	_ "image/png"
-	"net/http"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	_ "golang.org/x/image/webp" // for image.DecodeConfig
 
 	"github.com/socratic-shell/socratic-shell/bot/model"
 )
@@ -21,6 +22,7 @@ import (
 const (
 	maxImageBytes     = 3_750_000 // 5 MB in base64
 	maxImageSide      = 8000
+	maxTurnImages     = 20 // past that, Anthropic refuses any that has a side over 2000
 	maxTurnImageBytes = 18_000_000
 )
 
@@ -29,10 +31,10 @@ func (t *turn) result(from *mcp.CallToolResult) model.Result {
 	result := model.Result{IsError: from.IsError}
 	var texts []string
 	addData := func(mimeType string, data []byte) {
-		if picture, ok := t.image(data); ok {
+		if picture, err := t.images.admit(data); err == nil {
 			result.Images = append(result.Images, picture)
 		} else {
-			texts = append(texts, fmt.Sprintf("[Left out, as a model cannot take its type or size: %s, %d bytes.]", mimeType, len(data)))
+			texts = append(texts, fmt.Sprintf("[Left out: %s, %d bytes, as %v.]", mimeType, len(data), err))
 		}
 	}
 	for _, content := range from.Content {
@@ -68,11 +70,25 @@ func (t *turn) result(from *mcp.CallToolResult) model.Result {
 	return result
 }
 
-// image goes by the bytes, since providers refuse an image whose stated type is wrong.
-func (t *turn) image(data []byte) (model.Image, bool) {
-	picture := model.Image{MIMEType: http.DetectContentType(data), Data: data}
-	size, _, _ := image.DecodeConfig(bytes.NewReader(data)) // zero for WebP
-	return picture, slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, picture.MIMEType) &&
-		len(data) <= maxImageBytes && max(size.Width, size.Height) <= maxImageSide &&
-		t.imageBytes.Add(int64(len(data))) <= maxTurnImageBytes
+// images counts what a turn has given to the model, which every later request holds again.
+type images struct {
+	mu           sync.Mutex
+	count, bytes int
+}
+
+// admit goes by the bytes, since providers refuse an image that is broken or whose stated type is wrong.
+func (i *images) admit(data []byte) (model.Image, error) {
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	switch {
+	case err != nil:
+		return model.Image{}, errors.New("a model takes only PNG, JPEG, GIF and WebP")
+	case len(data) > maxImageBytes || max(size.Width, size.Height) > maxImageSide:
+		return model.Image{}, fmt.Errorf("an image may have %d bytes and %d pixels a side; get a smaller one", maxImageBytes, maxImageSide)
+	case i.count >= maxTurnImages || i.bytes+len(data) > maxTurnImageBytes:
+		return model.Image{}, fmt.Errorf("one question may have %d images of %d bytes in all; a new question starts again", maxTurnImages, maxTurnImageBytes)
+	}
+	i.count, i.bytes = i.count+1, i.bytes+len(data)
+	return model.Image{MIMEType: "image/" + format, Data: data}, nil
 }

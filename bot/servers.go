@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/router/catalog"
@@ -225,7 +227,7 @@ func (t *turn) listServers(ctx context.Context, _ struct{}) (string, error) {
 	for _, backend := range backends {
 		if backend.Enabled {
 			tools := t.toolNames(ctx, func(tool string) bool { return mayServe(c, backend, tool) })
-			lines = append(lines, fmt.Sprintf("%s (%d tools) %s", backend.Name, len(tools), strings.Join(tools, ", ")))
+			lines = append(lines, fmt.Sprintf("%s (%s) %s", backend.Name, english.Plural(len(tools), "tool", ""), strings.Join(tools, ", ")))
 		}
 	}
 	if len(lines) == 0 {

@@ -29,6 +29,16 @@ func TestReadsRunTogetherAndWritesInOrder(t *testing.T) {
 	}
 }
 
+func TestSixteenReadsRunAtOnce(t *testing.T) {
+	r := start(t, obedient)
+	thread := r.ask(ann, "call "+strings.Join(slices.Repeat([]string{"a__look " + do(step{Await: "all", Text: "done"})}, 17), " & "))
+	r.backend.Await("tools/call", 16)
+	r.want(bob, "meanwhile", "heard")
+	r.wantCalls(16)
+	r.backend.Open("all")
+	contains(t, r.answer(general, thread), strings.Repeat("got: done\n", 17))
+}
+
 func pngOf(width int) string {
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, image.NewGray(image.Rect(0, 0, width, 1)))
@@ -65,6 +75,17 @@ func TestResultsOfEveryKindReachTheModel(t *testing.T) {
 	contains(t, last.Body, `"media_type":"image/png"`)
 }
 
+func TestOneOddSchemaFailsNoRequest(t *testing.T) {
+	for _, provider := range []string{"anthropic", "openai"} {
+		t.Run(provider, func(t *testing.T) {
+			r := newRig(t, obedient, `provider = "`+provider+`"`)
+			const odd = `{"name":"odd","annotations":{"readOnlyHint":true},"inputSchema":{"type":"object","properties":{"$top":{},"list":{"type":"array"}}}}`
+			r.backend.Rewrite(mcptest.Script{Tools: []mcptest.Tool{{Name: "odd", Definition: odd}}})
+			r.start().want(ann, `call a__odd {"$top":3}`, "got: ", "$top")
+		})
+	}
+}
+
 func TestOnlyTheAskerApproves(t *testing.T) {
 	r := start(t, obedient, `admins = ["U0BOB"]`)
 	thread := r.ask(ann, "call a__work {\"path\":\"```&lt;!here&gt; \u202e\"}")
@@ -90,15 +111,17 @@ func TestOnlyTheAskerApproves(t *testing.T) {
 
 func TestAnApprovalShowsAllOrExpires(t *testing.T) {
 	r := start(t, obedient, `approval_timeout = "50ms"`)
-	thread := r.ask(ann, `call a__work {"text":"`+strings.Repeat("é", 20_000)+`"}`)
+	largest := `{"text":"` + strings.Repeat("é", 49_994) + `!"}` // 100,000 bytes
+	r.want(ann, "call a__work "+strings.Replace(largest, "!", "!!", 1), "too long to show for approval")
+	thread := r.ask(ann, "call a__work "+largest)
 	contains(t, r.answer(general, thread), "did not answer within 50ms")
 	r.AwaitReply(general, thread, "Expired.")
 	shown := 0
 	for _, m := range r.Replies(general, thread) {
 		shown += strings.Count(string(m.Blocks), "é")
 	}
-	if shown != 20_000 {
-		t.Errorf("%d of 20000 characters were shown", shown)
+	if shown != 49_994 {
+		t.Errorf("%d of 49994 characters were shown", shown)
 	}
 	r.wantCalls(0)
 }

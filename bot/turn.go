@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
@@ -54,8 +55,8 @@ type turn struct {
 	reply  *reply
 
 	oldestShown string       // the ts of the oldest reply in the model's history, if earlier ones were left out
-	imageBytes  atomic.Int64 // given to the model so far
 	tokens      atomic.Int64 // spent so far, less the cached ones
+	images      images
 }
 
 // answer runs a turn. However that goes, the thread gets a message.
@@ -164,9 +165,9 @@ func (t *turn) converse(ctx context.Context, prompt model.Prompt) error {
 		case finished:
 			return nil
 		case round >= settings.MaxRounds:
-			return ending{"limit", fmt.Sprintf("I stopped at the limit of %d rounds of tool calls, before I was done. Ask for a smaller step.", settings.MaxRounds)}
+			return atLimit(settings.MaxRounds, "round", "max_rounds")
 		case t.outOfTokens():
-			return ending{"limit", fmt.Sprintf("I stopped at the limit of %d tokens for one question, before I was done. Ask for a smaller step.", settings.MaxTurnTokens)}
+			return atLimit(settings.MaxTurnTokens, "token", "max_turn_tokens")
 		case len(reply.Calls) > 0:
 			if err := t.reply.pause(); err != nil {
 				return err
@@ -174,6 +175,11 @@ func (t *turn) converse(ctx context.Context, prompt model.Prompt) error {
 			chat.Answer(t.runCalls(ctx, reply.Calls))
 		}
 	}
+}
+
+func atLimit(n int, unit, setting string) ending {
+	const words = "I stopped at the limit of %s for one question, before I was done. Ask for a smaller step, or have whoever runs me raise `%s`."
+	return ending{"limit", fmt.Sprintf(words, english.Plural(n, unit, ""), setting)}
 }
 
 func (t *turn) outOfTokens() bool { return t.tokens.Load() >= int64(t.settings.Load().MaxTurnTokens) }
@@ -209,7 +215,7 @@ func (t *turn) request(ctx context.Context, chat model.Chat, onText func(string)
 	began, limit := time.Now(), t.settings.Load().ModelTimeout
 	ctx, span := t.Tracer.Start(ctx, "chat", trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the model did not finish its reply within %v", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the model did not finish its reply within %v, which is the bot's model_timeout", limit))
 	defer cancel()
 	reply, err := chat.Next(ctx, onText)
 	outcome := "ok"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -111,9 +112,20 @@ func (c *reader) require(ok bool, format string, args ...any) {
 	}
 }
 
+var plainName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+
 func (c *reader) addTool(t tool) {
 	var schema map[string]any
 	_ = json.Unmarshal(append(t.Parameters, t.InputSchema...), &schema)
+	properties, _ := schema["properties"].(map[string]any)
+	for name, property := range properties {
+		property, _ := property.(map[string]any)
+		if c.API == Messages {
+			c.require(plainName.MatchString(name), "%s has a property named %q", t.Name, name)
+		} else {
+			c.require(property["type"] != "array" || property["items"] != nil, "%s has an array with no items", t.Name)
+		}
+	}
 	c.require(schema["type"] == "object" && schema["anyOf"] == nil && schema["oneOf"] == nil && schema["allOf"] == nil, "%s has a bad schema", t.Name)
 	c.require(!slices.Contains(c.Tools, t.Name), "%s is listed twice", t.Name)
 	c.Tools = append(c.Tools, t.Name)

@@ -50,7 +50,8 @@ func (s stream) text(reply Reply, send func(quoted []byte)) string {
 }
 
 func halves(text string) [2][]byte {
-	return [2][]byte{quote(text[:len(text)/2]), quote(text[len(text)/2:])}
+	runes := []rune(text)
+	return [2][]byte{quote(string(runes[:len(runes)/2])), quote(string(runes[len(runes)/2:]))}
 }
 
 func writeMessage(s stream, reply Reply) {

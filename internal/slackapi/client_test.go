@@ -207,7 +207,7 @@ func TestPagesGoPastAnEmptyOneAndNotInCircles(t *testing.T) {
 		return slacktest.Object{"members": members, "response_metadata": slacktest.Object{"next_cursor": next}}
 	}
 	fake.Next("conversations.members", page("a", "U1"), page("b"), page("a", "U2"))
-	members, _, err := Take(Pages[string](t.Context(), c, "conversations.members", url.Values{"channel": {"C1"}}), 0)
+	members, _, err := Take(pages[string](t.Context(), c, "conversations.members", url.Values{"channel": {"C1"}}), 0)
 	if wantError(t, err, "circle"); strings.Join(members, " ") != "U1 U2" {
 		t.Errorf("got %v", members)
 	}

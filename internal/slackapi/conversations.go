@@ -129,6 +129,16 @@ func (c *Client) FetchConversation(ctx context.Context, id string) (Conversation
 	return reply.Channel, nil
 }
 
+// HasMember reports whether a user is in a conversation.
+func (c *Client) HasMember(ctx context.Context, id, user string) (bool, error) {
+	for members, err := range pages[string](ctx, c, "conversations.members", url.Values{"channel": {id}, "limit": {"999"}}) {
+		if err != nil || slices.Contains(members, user) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // Mark moves the user's read mark in a conversation to a ts.
 func (c *Client) Mark(ctx context.Context, id, ts string) error {
 	return c.api.MarkConversationContext(ctx, id, ts)
@@ -190,7 +200,7 @@ func (c *Client) fetchJoined(ctx context.Context) (List, error) {
 }
 
 func (c *Client) conversationPages(ctx context.Context, method, types string) iter.Seq2[[]Conversation, error] {
-	return Pages[Conversation](ctx, c, method, url.Values{"types": {types}, "exclude_archived": {"true"}, "limit": {"999"}})
+	return pages[Conversation](ctx, c, method, url.Values{"types": {types}, "exclude_archived": {"true"}, "limit": {"999"}})
 }
 
 // Public lists the workspace's public channels, asking Slack unless it did within maxAge. The list must not be changed.

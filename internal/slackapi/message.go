@@ -83,7 +83,7 @@ func (c *Client) History(ctx context.Context, channel, oldest, latest string, pe
 	if latest != "" {
 		args.Set("latest", latest)
 	}
-	return Pages[Message](ctx, c, "conversations.history", args)
+	return pages[Message](ctx, c, "conversations.history", args)
 }
 
 // Replies yields a thread, oldest first, with its root once at the start. A non-empty after leaves out the replies up to that ts.
@@ -94,7 +94,7 @@ func (c *Client) Replies(ctx context.Context, channel, thread, after string) ite
 	}
 	return func(yield func([]Message, error) bool) {
 		first := ""
-		for page, err := range Pages[Message](ctx, c, "conversations.replies", args) {
+		for page, err := range pages[Message](ctx, c, "conversations.replies", args) {
 			switch {
 			case len(page) == 0:
 			case first == "":

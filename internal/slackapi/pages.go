@@ -17,8 +17,8 @@ type page[T any] struct {
 	Metadata slack.ResponseMetadata `json:"response_metadata"`
 }
 
-// Pages yields each page of the channels, members or messages that a method lists. An error is the last thing yielded.
-func Pages[T any](ctx context.Context, c *Client, method string, args url.Values) iter.Seq2[[]T, error] {
+// pages yields each page of the channels, members or messages that a method lists. An error is the last thing yielded.
+func pages[T any](ctx context.Context, c *Client, method string, args url.Values) iter.Seq2[[]T, error] {
 	return func(yield func([]T, error) bool) {
 		args := maps.Clone(args)
 		for seen := map[string]bool{}; ; {
@@ -43,8 +43,8 @@ func Pages[T any](ctx context.Context, c *Client, method string, args url.Values
 
 // Take gathers up to limit items, or all if limit is zero, and reports whether there are more.
 // With an error it returns what came before it.
-func Take[T any](pages iter.Seq2[[]T, error], limit int) (items []T, more bool, err error) {
-	for page, err := range pages {
+func Take[T any](list iter.Seq2[[]T, error], limit int) (items []T, more bool, err error) {
+	for page, err := range list {
 		if err != nil {
 			return items, true, err
 		}

@@ -113,7 +113,7 @@ func (c *Client) listUsers(ctx context.Context, maxAge time.Duration) error {
 	}
 	c.mu.Unlock()
 	run := c.start(&c.people.all, maxAge, func(ctx context.Context) error {
-		for page, err := range Pages[User](ctx, c, "users.list", url.Values{"limit": {"999"}}) {
+		for page, err := range pages[User](ctx, c, "users.list", url.Values{"limit": {"999"}}) {
 			if err != nil {
 				return err
 			}

@@ -147,8 +147,11 @@ func TestTheClientReadsEveryExample(t *testing.T) {
 			return strings.Repeat("channel", len(list)), err
 		},
 		"users.list": func(c *slackapi.Client) (string, error) {
-			users, _, err := slackapi.Take(slackapi.Pages[slackapi.User](ctx, c, "users.list", url.Values{}), 1)
-			return strings.Repeat("user", len(users)), err
+			_, err := c.Destination(ctx, "@spen")
+			if _, candidates, found := strings.Cut(fmt.Sprint(err), "candidates: "); found {
+				return candidates, nil
+			}
+			return "", err
 		},
 	} {
 		for name, example := range readReference(t, method).Examples {

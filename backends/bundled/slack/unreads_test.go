@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 	"github.com/socratic-shell/socratic-shell/internal/slacktest"
@@ -239,25 +238,4 @@ func TestUnreadsWaitForNeitherDirectory(t *testing.T) {
 	s.call(toolUnreads, nil).has("20 unread messages")
 	wantRequests(t, fake, 0, "users.list")
 	wantRequests(t, fake, 15, "users.info")
-}
-
-// BenchmarkFirstUnreads is the first check-unreads at 50 ms a request, in a small workspace and in a large one.
-func BenchmarkFirstUnreads(b *testing.B) {
-	for _, others := range []int{0, 50_000} {
-		fake := busy(b)
-		for i := range others {
-			fake.AddUsers(slacktest.User{ID: fmt.Sprint("U1", i), Name: fmt.Sprint("other", i)})
-			if i%5 == 0 {
-				fake.AddChannels(channel{ID: fmt.Sprint("C1", i), Name: fmt.Sprint("other", i), Outside: true})
-			}
-		}
-		fake.SetLatency(50 * time.Millisecond)
-		for token, variables := range map[string][]string{"user": nil, "browser": asBrowser} {
-			b.Run(fmt.Sprintf("%s/%d", token, others), func(b *testing.B) {
-				for b.Loop() {
-					connect(b, fake.URL, variables...).Call(toolUnreads, nil, nil)
-				}
-			})
-		}
-	}
 }

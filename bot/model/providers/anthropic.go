@@ -40,7 +40,7 @@ func (m *anthropicModel) Start(p model.Prompt) model.Chat {
 		c.params.Tools = append(c.params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
 			Name:        tool.Name,
 			Description: anthropic.String(tool.Description),
-			InputSchema: param.Override[anthropic.ToolInputSchemaParam](objectSchema(tool.Schema)),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](encode(withPlainNames(objectSchema(tool.Schema)))),
 		}})
 	}
 	for _, message := range p.History {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"net/http"
 
 	"github.com/openai/openai-go/v3"
@@ -24,33 +23,6 @@ type completionsModel struct {
 
 func newCompletions(at endpoint, isOllama bool) *completionsModel {
 	return &completionsModel{at, openai.NewChatCompletionService(at.openAIOptions()...), isOllama}
-}
-
-func (e endpoint) openAIOptions() []option.RequestOption {
-	return []option.RequestOption{option.WithBaseURL(e.url), option.WithAPIKey(e.key), option.WithMaxRetries(retries)}
-}
-
-func (e endpoint) openAIError(response *http.Response, err error) error {
-	if response == nil || response.StatusCode < http.StatusBadRequest {
-		return e.broken(response, err)
-	}
-	refused := new(openai.Error)
-	errors.As(err, &refused)
-	return e.refusal(response.StatusCode, cmp.Or(refused.Message, refused.RawJSON()))
-}
-
-// function is a tool as both of OpenAI's APIs take it. The SDK's own types would round a schema's large integers.
-type function struct {
-	Type        string          `json:"type,omitempty"`
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	Strict      bool            `json:"strict"` // false: few MCP schemas keep to the strict subset
-}
-
-func functionJSON(kind string, tool model.Tool) json.RawMessage {
-	encoded, _ := json.Marshal(function{Type: kind, Name: tool.Name, Description: tool.Description, Parameters: objectSchema(tool.Schema)})
-	return encoded
 }
 
 func (m *completionsModel) Start(p model.Prompt) model.Chat {
@@ -99,7 +71,7 @@ func (c *completionsChat) Next(ctx context.Context, onText func(string)) (model.
 	var response *http.Response
 	stream := c.service.NewStreaming(ctx, c.params, option.WithResponseInto(&response))
 	defer stream.Close()
-	var got completion
+	got := completion{open: map[int64]int{}, signatures: map[int]json.RawMessage{}}
 	var err error
 	if isWhole(response) {
 		var whole openai.ChatCompletion
@@ -118,6 +90,9 @@ func (c *completionsChat) Next(ctx context.Context, onText func(string)) (model.
 	if got.Text != "" {
 		echo.Content.OfString = openai.String(got.Text)
 	}
+	if got.reasoning != "" && len(got.Calls) > 0 {
+		echo.SetExtraFields(map[string]any{"reasoning_content": got.reasoning})
+	}
 	for i := range got.Calls {
 		call := &got.Calls[i]
 		if call.ID == "" {
@@ -127,12 +102,14 @@ func (c *completionsChat) Next(ctx context.Context, onText func(string)) (model.
 		if !json.Valid(call.Arguments) {
 			arguments = "{}" // servers that parse the history would refuse every later request
 		}
-		echo.ToolCalls = append(echo.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID:       call.ID,
-				Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: arguments},
-			},
-		})
+		made := &openai.ChatCompletionMessageFunctionToolCallParam{
+			ID:       call.ID,
+			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: arguments},
+		}
+		if signature := got.signatures[i]; signature != nil {
+			made.SetExtraFields(map[string]any{"extra_content": signature})
+		}
+		echo.ToolCalls = append(echo.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: made})
 	}
 	c.add(openai.ChatCompletionMessageParamUnion{OfAssistant: &echo})
 	return got.Reply, nil
@@ -143,6 +120,21 @@ type completion struct {
 	model.Reply
 	finished bool
 	open     map[int64]int // for an index in the stream, the call that it continues
+
+	// OpenAI has neither of these. A server that sends one refuses the next round unless it comes back.
+	reasoning  string                  // DeepSeek's
+	signatures map[int]json.RawMessage // Gemini's, by call
+}
+
+// extras are the members of a message or a call that the SDK does not know.
+type extras struct {
+	Reasoning string          `json:"reasoning_content"`
+	Signature json.RawMessage `json:"extra_content"`
+}
+
+func extrasOf(raw string) (e extras) {
+	_ = json.Unmarshal([]byte(raw), &e) // what has another shape is not sent back
+	return e
 }
 
 func (c *completion) addChunk(chunk openai.ChatCompletionChunk, onText func(string)) {
@@ -155,9 +147,7 @@ func (c *completion) addChunk(chunk openai.ChatCompletionChunk, onText func(stri
 		c.Text += text
 		onText(text)
 	}
-	if c.open == nil {
-		c.open = map[int64]int{}
-	}
+	c.reasoning += extrasOf(choice.Delta.RawJSON()).Reasoning
 	for _, delta := range choice.Delta.ToolCalls {
 		i, ok := c.open[delta.Index]
 		if !ok || delta.ID != "" && delta.ID != c.Calls[i].ID {
@@ -166,6 +156,9 @@ func (c *completion) addChunk(chunk openai.ChatCompletionChunk, onText func(stri
 		}
 		c.Calls[i].Name = cmp.Or(c.Calls[i].Name, delta.Function.Name)
 		c.Calls[i].Arguments = append(c.Calls[i].Arguments, delta.Function.Arguments...)
+		if signature := extrasOf(delta.RawJSON()).Signature; signature != nil {
+			c.signatures[i] = signature
+		}
 	}
 	if choice.FinishReason != "" {
 		c.finish(choice.FinishReason)
@@ -178,8 +171,9 @@ func (c *completion) setWhole(whole openai.ChatCompletion) {
 		return
 	}
 	message := whole.Choices[0].Message
-	c.Text = message.Content + message.Refusal
-	for _, call := range message.ToolCalls {
+	c.Text, c.reasoning = message.Content+message.Refusal, extrasOf(message.RawJSON()).Reasoning
+	for i, call := range message.ToolCalls {
+		c.signatures[i] = extrasOf(call.RawJSON()).Signature
 		c.Calls = append(c.Calls, model.Call{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
 	}
 	c.finish(whole.Choices[0].FinishReason)

@@ -63,7 +63,7 @@ func New(s Settings) (Choice, error) {
 	case "openai", "openai-responses":
 		at.model = cmp.Or(s.Model, "gpt-6.2-sol")
 		err = at.locate(env, "OPENAI", "https://api.openai.com/v1/")
-		if provider == "openai-responses" || strings.HasPrefix(at.url, "https://api.openai.com/") {
+		if provider == "openai-responses" || at.isOpenAI() {
 			choice.Model = newResponses(at)
 		} else {
 			choice.Model = newCompletions(at, false)
@@ -84,6 +84,8 @@ type endpoint struct {
 	url, key, model string
 	maxTokens       int64
 }
+
+func (e endpoint) isOpenAI() bool { return strings.HasPrefix(e.url, "https://api.openai.com/") }
 
 // locate reads the vendor's address and key. Only the vendor's own server is sure to need a key.
 func (e *endpoint) locate(env func(string) string, vendor, official string) error {
@@ -128,8 +130,7 @@ func (e endpoint) refusal(status int, message string) error {
 
 // broken describes a request that ended without a whole reply and without an HTTP error.
 func (e endpoint) broken(response *http.Response, err error) error {
-	var failed *url.Error
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // the address may hold credentials
 	}
 	if response == nil {

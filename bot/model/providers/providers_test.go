@@ -33,7 +33,7 @@ func start(t *testing.T, provider, url string) model.Chat {
 		System:  "Be brief.",
 		History: []model.Message{{Text: "one"}, {FromModel: true, Text: "two"}, {Text: "three"}},
 		Tools: []model.Tool{{Name: "look", Description: "Looks.", Schema: json.RawMessage(
-			`{"$defs":{"n":{"maximum":9007199254740993}},"anyOf":[{"properties":{"n":{"$ref":"#/$defs/n"}}}]}`)}},
+			`{"$defs":{"n":{"maximum":9007199254740993}},"anyOf":[{"properties":{"n":{"$ref":"#/$defs/n"}}}],"properties":{"$top":{}},"required":["$top"]}`)}},
 	})
 }
 
@@ -86,8 +86,8 @@ func TestARoundOfCalls(t *testing.T) {
 			t.Errorf("the error arrived as %+v", sent.Results[1])
 		}
 		for _, part := range append(map[string][]string{
-			"anthropic":        {`"max_tokens":99`, `"cache_control":{"type":"ephemeral"}`},
-			"openai":           {`"max_completion_tokens":99`, `"strict":false`},
+			"anthropic":        {`"max_tokens":99`, `"cache_control":{"type":"ephemeral"}`, `Also takes the required property \"$top\"`},
+			"openai":           {`"max_completion_tokens":99`, `"$top":{}`, `"strict":false`},
 			"ollama":           {`"max_tokens":99`},
 			"openai-responses": {`"max_output_tokens":99`, `"store":false`, `"reasoning.encrypted_content"`, `"strict":false`},
 		}[provider], `"$defs":{"n":{"maximum":9007199254740993}}`) {
@@ -149,6 +149,42 @@ func TestServersThatBendTheAPI(t *testing.T) {
 	}
 }
 
+func TestReasoningGoesBackToTheServersThatWantIt(t *testing.T) {
+	t.Parallel()
+	const signature = `"extra_content":{"google":{"thought_signature":"s"}}`
+	const message = `{"reasoning_content":"hm","tool_calls":[{"id":"1","type":"function","function":{"name":"look","arguments":"{}"},` + signature + `}]}`
+	for contentType, body := range map[string]string{
+		"application/json":  `{"choices":[{"finish_reason":"stop","message":` + message + `}]}`,
+		"text/event-stream": `data: {"choices":[{"finish_reason":"stop","delta":` + message + "}]}\n\n",
+	} {
+		sent := make(chan []byte, 2)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			request, _ := io.ReadAll(r.Body)
+			sent <- request
+			w.Header().Set("Content-Type", contentType)
+			_, _ = io.WriteString(w, body)
+		}))
+		defer server.Close()
+		chat := start(t, "openai", server.URL)
+		for range 2 {
+			if _, err := chat.Next(t.Context(), ignore); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, second := <-sent, string(<-sent); !strings.Contains(second, signature) || !strings.Contains(second, `"reasoning_content":"hm"`) {
+			t.Errorf("after %s, sent %s", contentType, second)
+		}
+	}
+}
+
+func TestOpenAIItselfIsNotAskedForReasoning(t *testing.T) {
+	t.Parallel()
+	chat := newResponses(endpoint{url: "https://api.openai.com/v1/"}).Start(model.Prompt{}) // which sends nothing
+	if include := chat.(*responsesChat).params.Include; include != nil {
+		t.Errorf("it would ask for %v", include)
+	}
+}
+
 func TestTheVariablesChooseTheProvider(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ provider, env, want string }{
@@ -194,7 +230,7 @@ func TestSchemasBecomePlainObjects(t *testing.T) {
 		`{"oneOf":[{"properties":{"k":{"const":1}},"required":["k"]},{"properties":{"k":{"const":2}}}]}`: `{"properties":{"k":{"anyOf":[{"const":1},{"const":2}]}},"type":"object"}`,
 		`{"$defs":{"A":{"properties":{"a":{}},"required":["a"]}},"allOf":[{"$ref":"#/$defs/A"}]}`:        `{"$defs":{"A":{"properties":{"a":{}},"required":["a"]}},"properties":{"a":{}},"required":["a"],"type":"object"}`,
 	} {
-		if got := string(objectSchema([]byte(schema))); got != want {
+		if got := string(encode(objectSchema([]byte(schema)))); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", schema, got, want)
 		}
 	}

@@ -30,10 +30,11 @@ func (m *responsesModel) Start(p model.Prompt) model.Chat {
 		Model:           m.model,
 		Instructions:    openai.String(p.System),
 		MaxOutputTokens: openai.Int(m.maxTokens),
-		// OpenAI keeps nothing, so the reasoning of one round travels to the next inside the request.
-		Store:   openai.Bool(false),
-		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
+		Store:           openai.Bool(false), // so the reasoning of one round travels to the next inside the request
 	}}
+	if !m.isOpenAI() { // which sends it unasked, and has refused the asking for a model that does not reason
+		c.params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
+	}
 	for _, tool := range p.Tools {
 		c.params.Tools = append(c.params.Tools, param.Override[responses.ToolUnionParam](functionJSON("function", tool)))
 	}
