@@ -2,11 +2,13 @@ package slackapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // An element is any node of Block Kit: a block, an element, a text object, or a bare string or number where one of those may stand.
@@ -33,18 +35,17 @@ type element struct {
 	UsergroupID string      `json:"usergroup_id"`
 }
 
-func (e *element) UnmarshalJSON(data []byte) error {
+func (e *element) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	type members element
-	switch data[0] {
+	switch decoder.PeekKind() {
 	case '{':
-		return Decode(data, (*members)(e))
-	case '"':
-		return json.Unmarshal(data, &e.literal)
+		return json.UnmarshalDecode(decoder, (*members)(e))
 	case '[', 'n':
-	default:
-		e.literal = string(data)
+		return decoder.SkipValue()
 	}
-	return nil
+	token, err := decoder.ReadToken()
+	e.literal = token.String()
+	return err
 }
 
 type attachment struct {

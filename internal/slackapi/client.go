@@ -3,7 +3,6 @@ package slackapi
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/slack-go/slack"
 	"golang.org/x/sync/singleflight"
 )
@@ -152,7 +152,8 @@ func (c *Client) Call(ctx context.Context, method string, args url.Values, reply
 	return Decode(body, reply)
 }
 
-// Decode is json.Unmarshal, except that a member of an unexpected type is left out instead of failing the rest.
+// Decode is json.Unmarshal, except that a member of an unexpected type is left out instead of failing the rest. Only it can read a
+// [Message], whose nested blocks it takes in one pass.
 func Decode(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd {

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/slack-go/slack"
 )
 
@@ -20,8 +19,6 @@ const (
 	// A whole list is believed for listAge. A name that is not in it has it fetched again, but no more often than relistAge.
 	listAge   = time.Hour
 	relistAge = time.Minute
-
-	maxCandidates = 10
 )
 
 // A target is a conversation, or a person with whom there may be none yet.
@@ -87,9 +84,10 @@ func (c *Client) resolve(ctx context.Context, text string, writing bool) (target
 		return target{person: reply.User}, err
 	}
 	q := query{text: text, name: name, lower: strings.ToLower(name), channels: !onlyPeople, people: !onlyChannels, writing: writing}
-	err := c.search(ctx, &q, false)
+	err := c.search(ctx, &q)
 	if err == nil && len(q.exact) == 0 {
-		err = c.search(ctx, &q, true)
+		q.thorough = true
+		err = c.search(ctx, &q)
 	}
 	if errors.Is(err, ErrLoading) && q.channels && q.people {
 		err = fmt.Errorf("%w; a # or @ before the name would need only one list", err)
@@ -116,22 +114,11 @@ func (c *Client) byID(ctx context.Context, id string, bare bool) (target, bool) 
 	return target{conversation: Conversation{ID: id}}, !notFound(err)
 }
 
-// A query is the search for one name.
-type query struct {
-	text, name       string // as given, and without its # or @
-	lower            string // name in lower case
-	channels, people bool
-	writing          bool
-
-	exact, near []target
-	gaps        []error // why some candidates could not be seen
-}
-
-// search fills in q's candidates, from lists that are fresh if it is told so. It fails if what it could not see might change the answer.
-func (c *Client) search(ctx context.Context, q *query, fresh bool) error {
+// search fills in q's candidates. It fails if what it could not see might change the answer.
+func (c *Client) search(ctx context.Context, q *query) error {
 	q.exact, q.near, q.gaps = nil, nil, nil
 	joinedAge, wholeAge := channelAge, listAge
-	if fresh {
+	if q.thorough {
 		joinedAge, wholeAge = 0, relistAge
 	}
 	var joined List
@@ -142,7 +129,7 @@ func (c *Client) search(ctx context.Context, q *query, fresh bool) error {
 		}
 		q.gaps = append(q.gaps, joined.Gap())
 	}
-	q.matchChannels(joined.Conversations)
+	q.matchChannels(joined.Conversations, nil)
 	inChannel := len(q.exact) > 0
 	if q.people && (q.writing || !inChannel) {
 		if err := q.tolerate(c.searchPeople(ctx, q, joined, wholeAge)); err != nil {
@@ -152,7 +139,7 @@ func (c *Client) search(ctx context.Context, q *query, fresh bool) error {
 	// The other channels can take minutes to list: a reader who has found a DM does without, and so does a browser session.
 	if q.channels && !inChannel && (len(q.exact) == 0 || q.writing && !c.Browser()) {
 		public, err := c.Public(ctx, wholeAge)
-		q.matchChannels(Merge(joined.Conversations, public)[len(joined.Conversations):])
+		q.matchChannels(public, joined.Conversations)
 		if !slices.ContainsFunc(q.exact, func(t target) bool { return t.conversation.Name == q.name }) {
 			return q.tolerate(err)
 		}
@@ -160,21 +147,12 @@ func (c *Client) search(ctx context.Context, q *query, fresh bool) error {
 	return nil
 }
 
-// tolerate notes a missing scope, which no second try would mend, and returns any other error.
-func (q *query) tolerate(err error) error {
-	if Code(err) == MissingScope {
-		q.gaps = append(q.gaps, err)
-		return nil
-	}
-	return err
-}
-
 func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge time.Duration) error {
 	if q.writing && !c.Browser() {
 		if err := c.listUsers(ctx, maxAge); err != nil {
 			return err
 		}
-		q.matchPeople(c.knownUsers(), nil)
+		c.matchPeople(q, nil)
 		return nil
 	}
 	dms := map[string]Conversation{}
@@ -197,92 +175,16 @@ func (c *Client) searchPeople(ctx context.Context, q *query, joined List, maxAge
 	if err != nil {
 		return err
 	}
-	known := c.knownUsers()
 	if !q.writing {
-		q.matchPeople(slices.DeleteFunc(known, func(u User) bool { return dms[u.ID].ID == "" }), dms)
+		c.matchPeople(q, dms)
 		q.gaps = append(q.gaps, errors.New("only people with whom there is a DM can be read"))
 		return nil
 	}
 	// Slack ends browser sessions that list everybody. Without that list only a username is sure to have no namesake.
-	q.matchPeople(known, dms)
+	c.matchPeople(q, dms)
 	if len(q.exact) == 1 && q.exact[0].conversation.Name != q.name && q.exact[0].person.Name != q.name {
 		q.exact, q.near = nil, append(q.exact, q.near...)
 	}
 	q.gaps = append(q.gaps, errors.New("a browser token does not list everybody, so give a person's username, ID or email address"))
 	return nil
-}
-
-// matchUsername settles a reader's @username from the cache, whatever others call themselves. Results suggest such names.
-func (c *Client) matchUsername(q *query, dms map[string]Conversation) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for id, dm := range dms {
-		if u := c.people.byID[id]; !q.writing && q.text == "@"+u.Name {
-			q.exact = []target{{dm, u}}
-			return true
-		}
-	}
-	return false
-}
-
-func (q *query) matchChannels(conversations []Conversation) {
-	for _, v := range conversations {
-		switch {
-		case !q.channels || v.IsIM:
-		case v.Name == q.name:
-			q.exact = append(q.exact, target{conversation: v})
-		case q.resembles(v.Name):
-			q.near = append(q.near, target{conversation: v})
-		}
-	}
-}
-
-func (q *query) matchPeople(users []User, dms map[string]Conversation) {
-	for _, u := range users {
-		switch {
-		case u.Name == q.name || u.Shown() == q.name:
-			q.exact = append(q.exact, target{dms[u.ID], u})
-		case q.resembles(u.Name) || q.resembles(u.Shown()) || q.resembles(cmp.Or(u.RealName, u.Profile.RealName)):
-			q.near = append(q.near, target{dms[u.ID], u})
-		}
-	}
-}
-
-func (q *query) resembles(name string) bool {
-	name, wanted := strings.ToLower(name), q.lower
-	if strings.Contains(name, wanted) {
-		return true
-	}
-	const typos = 2
-	return len(wanted) > 2*typos && max(len(name)-len(wanted), len(wanted)-len(name)) <= typos && levenshtein.ComputeDistance(name, wanted) <= typos
-}
-
-func (q *query) answer() (target, error) {
-	switch len(q.exact) {
-	case 1:
-		return q.exact[0], nil
-	case 0:
-		text := fmt.Sprintf("no channel or person is named exactly %.80q", q.text)
-		if len(q.near) > 0 {
-			text += "; candidates: " + describe(q.near)
-		}
-		return target{}, errors.Join(append([]error{errors.New(text)}, q.gaps...)...)
-	}
-	return target{}, fmt.Errorf("%q is ambiguous; ask which is meant, and give its ID: %s", q.text, describe(q.exact))
-}
-
-func describe(targets []target) string {
-	lines := make([]string, len(targets))
-	for i, t := range targets {
-		if u := t.person; u.ID != "" {
-			lines[i] = fmt.Sprintf("@%s (%s)", u.Name, join(", ", u.Profile.DisplayName, cmp.Or(u.RealName, u.Profile.RealName), u.ID))
-		} else {
-			lines[i] = fmt.Sprintf("#%s (%s)", t.conversation.Name, t.conversation.ID)
-		}
-	}
-	slices.SortFunc(lines, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }) // the shortest are nearest
-	if len(lines) > maxCandidates {
-		lines = append(lines[:maxCandidates], fmt.Sprintf("and %d more", len(targets)-maxCandidates))
-	}
-	return strings.Join(lines, "; ")
 }

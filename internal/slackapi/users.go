@@ -3,9 +3,7 @@ package slackapi
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 )
@@ -96,13 +94,6 @@ func (c *Client) rememberUsers(users ...User) {
 		c.people.byID[user.ID] = user
 	}
 	c.people.unsaved = true
-}
-
-// knownUsers returns the active people who have been looked up or listed.
-func (c *Client) knownUsers() []User {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(c.people.byID)), func(u User) bool { return u.Deleted || strings.HasPrefix(u.ID, "B") })
 }
 
 // listUsers makes everybody known, unless they were listed within maxAge.

@@ -50,6 +50,15 @@ func TestTheTSOfAPostThreadsAReply(t *testing.T) {
 	wantText(t, client.Fail("send_slack_bot", sendArgs{Channel: "art", Text: "x"}), "not_in_channel", "/invite")
 }
 
+func TestTheBotWritesToAPerson(t *testing.T) {
+	t.Parallel()
+	fake, client := connect(t, "xoxb-1")
+	fake.AddUsers(slacktest.User{ID: "U2", Name: "ann", Email: "ann@example.com"})
+	for _, name := range []string{"ann", "ann@example.com"} {
+		wantText(t, client.Call("send_slack_bot", sendArgs{Channel: name, Text: "hello"}, nil), "Posted to D2")
+	}
+}
+
 func TestBlanksSendNothing(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ token, channel, text, want string }{
@@ -111,5 +120,9 @@ func TestALongListSaysHowToGoOn(t *testing.T) {
 	}
 	wantText(t, client.Call("list_channels", nil, nil), "#zone-496", "103 more", "offset 500")
 	wantText(t, client.Call("list_channels", listArgs{Offset: 500}, nil), "103 channels", "#zone-497", "#zone-599")
+	wantText(t, client.Call("list_channels", listArgs{Offset: 102}, nil), "#zone-598", "offset 602")
+	if last := client.Call("list_channels", listArgs{Offset: 103}, nil); !strings.HasSuffix(last, "#zone-599 (C9599) needs /invite") {
+		t.Errorf("exactly 500 end in %q", last[len(last)-100:])
+	}
 	wantText(t, client.Call("list_channels", listArgs{Filter: "ZONE-59"}, nil), "10 channels")
 }

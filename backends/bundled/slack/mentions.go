@@ -103,7 +103,8 @@ func (w *workspace) mentions(ctx context.Context, me, since string, page int) (m
 // findAnswer says how the user answered a message: in its thread, by a reaction, or by what they wrote next in the conversation.
 func (w *workspace) findAnswer(ctx context.Context, m slackapi.Match, me string) (string, error) {
 	mine := func(other slackapi.Message) bool { return other.User == me && other.Speech() && after(other.TS, m.TS) }
-	thread, _, err := slackapi.Take(w.client.Replies(ctx, m.Channel.ID, m.Thread(), ""), maxThread)
+	justBefore := slackapi.TS(slackapi.Time(m.TS).Add(-time.Microsecond))
+	thread, _, err := slackapi.Take(w.client.Replies(ctx, m.Channel.ID, m.Thread(), justBefore), maxThread)
 	if slices.ContainsFunc(thread, mine) {
 		return "answered in the thread", nil
 	}
