@@ -95,12 +95,10 @@ func (o *outline) tooLarge(limit int) *BadFrame {
 func malformed(frame []byte, err error) *BadFrame {
 	var o outline
 	o.write(frame)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+	fault := UnmarshalInPlace(frame, new(Raw)) // unlike the scan, it says where
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](fault); ok {
 		// The error's own text holds the path to the fault, which is as long as the nesting is deep.
 		return o.badFrame(CodeParse, fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err))
-	}
-	if !Raw(frame).IsValid(lenient) {
-		return o.badFrame(CodeParse, errors.New("not valid JSON"))
 	}
 	return o.badFrame(CodeInvalidRequest, err)
 }

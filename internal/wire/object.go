@@ -9,6 +9,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// lenient lets through what is not the router's to judge: half an emoji must not fail a frame.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // Raw is one valid JSON value.
 type Raw = jsontext.Value
 
@@ -26,9 +29,7 @@ func ParseObject(value Raw) Object {
 	if value.Kind() != '{' {
 		return nil
 	}
-	s := newScanner(value)
-	defer s.release()
-	object := Object{}
+	s, object := scanner{rest: value}, Object{}
 	if s.members(&object, nil) != nil {
 		return nil
 	}
@@ -40,8 +41,7 @@ func ParseArray(value Raw) []Raw {
 	if value.Kind() != '[' {
 		return nil
 	}
-	s := newScanner(value)
-	defer s.release()
+	s := scanner{rest: value}
 	elements, err := s.elements(len(value))
 	if err != nil {
 		return nil
@@ -160,13 +160,13 @@ func Unmarshal(value Raw, into any) error { return json.Unmarshal(value, into, l
 
 // UnmarshalInPlace is Unmarshal, but each Raw that it fills is a part of value and not a copy.
 func UnmarshalInPlace(value Raw, into any) error {
-	s := newScanner(value)
-	defer s.release()
-	inPlace := json.UnmarshalFromFunc(func(_ *jsontext.Decoder, raw *Raw) (err error) {
-		*raw, err = s.value()
+	inPlace := json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, raw *Raw) error {
+		read, err := decoder.ReadValue()
+		end := int(decoder.InputOffset())
+		*raw = value[end-len(read) : end : end]
 		return err
 	})
-	return json.UnmarshalDecode(&s.decoder, into, json.WithUnmarshalers(inPlace))
+	return json.Unmarshal(value, into, lenient, json.WithUnmarshalers(inPlace))
 }
 
 // Compact returns a copy of text that is fit for a frame, or an empty value if text is not JSON.

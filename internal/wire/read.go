@@ -114,8 +114,7 @@ func (r *reader) keep(start []byte) {
 	r.held = copy(r.small[:], start)
 	if r.big != nil {
 		r.big.release()
-		r.big, r.message = nil, Message{}
-		r.scanner.reset(nil)
+		r.big, r.message, r.scanner = nil, Message{}, scanner{}
 	}
 }
 
@@ -149,14 +148,12 @@ var errTooMany = errors.New("a batch may hold 1000 messages")
 
 // split delivers the messages of a batch, which revision 2025-03-26 allows.
 func (r *reader) split(frame []byte) {
-	s := newScanner(frame)
+	s := scanner{rest: frame}
 	batch, err := s.elements(maxBatch)
-	whole := s.decoder.InputOffset() == int64(len(frame))
-	s.release()
 	switch {
 	case errors.Is(err, errTooMany):
 		r.to.Reject(&BadFrame{Err: err, Code: CodeInvalidRequest, Head: string(frame[:min(len(frame), headSize)])})
-	case err != nil || len(batch) == 0 || !whole:
+	case err != nil || len(batch) == 0 || !s.atEnd():
 		r.deliver(frame) // which says what is wrong with it
 	default:
 		if to, ok := r.to.(BatchReceiver); ok {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -68,6 +69,10 @@ func TestRefusals(t *testing.T) {
 		{`hello`, "", CodeParse, false},
 		{`{"jsonrpc":"2.0","id":4,"method":"a"`, "4", CodeParse, false},
 		{`{"jsonrpc":"2.0","id":4,"method":"a"} {}`, "4", CodeParse, false},
+		{`{"jsonrpc":"2.0","id":4,"method":"a",}`, "4", CodeParse, false},
+		{`{"jsonrpc":"2.0","id":4,"method":"a",5:6}`, "4", CodeParse, false},
+		{`{"jsonrpc":"2.0","id":4,"params":{"a":1 "b":2},"method":"a"}`, "4", CodeParse, false},
+		{`{"jsonrpc":"2.0","id":4,"method":"a"}` + "\x00", "4", CodeParse, false},
 		{`{"id":1,"result":"a log line"}`, "1", CodeInvalidRequest, false},
 		{`{"jsonrpc":"2.0","id":1}`, "1", CodeInvalidRequest, false},
 		{`{"jsonrpc":"2.0","id":{},"method":"a"}`, "", CodeInvalidRequest, false},
@@ -231,6 +236,9 @@ func FuzzScan(f *testing.F) {
 			}
 		}
 		trimmed := bytes.TrimSpace(bytes.TrimPrefix(frame, byteOrderMark))
+		if json.Valid(trimmed) && slices.ContainsFunc(c.bad, func(bad *BadFrame) bool { return errors.Is(bad.Err, errSyntax) }) {
+			t.Fatal("JSON was refused for its syntax")
+		}
 		if len(c.good) == 0 || trimmed[0] == '[' {
 			return
 		}

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-faster/jx"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// lenient lets through what is not the router's to judge: half an emoji must not fail a frame.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // The names that the router reads in a request. If one came twice, or in another letter case, the router might check
 // one value and the backend act on another, so such a frame is refused.
@@ -22,51 +19,71 @@ var (
 	metaNames     = []string{"progressToken", KeyRevision, KeyCapabilities, KeyClientInfo, KeyLogLevel}
 )
 
-var errNotRPC = errors.New(`not a JSON-RPC message: it needs "jsonrpc": "2.0" and a method, a result or an error`)
+var (
+	errSyntax = errors.New("not valid JSON")
+	errNotRPC = errors.New(`not a JSON-RPC message: it needs "jsonrpc": "2.0" and a method, a result or an error`)
+)
 
-// scanner walks JSON once, checking it and noting where its values lie.
+// scanner steps through the outer members or elements of JSON once. The decoder checks each value, and finds its end.
 type scanner struct {
-	input   []byte
-	source  bytes.Buffer // the decoder reads a Buffer in place
-	decoder jsontext.Decoder
+	rest    []byte
+	decoder jx.Decoder
 }
 
-var scanners = sync.Pool{New: func() any { return new(scanner) }}
-
-func newScanner(input []byte) *scanner {
-	s := scanners.Get().(*scanner)
-	s.reset(input)
-	return s
+// peek returns the next byte that is not white space, or 0 at the end.
+func (s *scanner) peek() byte {
+	for ; len(s.rest) > 0; s.rest = s.rest[1:] {
+		if c := s.rest[0]; c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+			return c
+		}
+	}
+	return 0
 }
 
-func (s *scanner) reset(input []byte) {
-	s.input, s.source = input, *bytes.NewBuffer(input)
-	s.decoder.Reset(&s.source, lenient)
+// take passes over a mark, if it comes next.
+func (s *scanner) take(mark byte) bool {
+	if s.peek() != mark {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
 }
 
-func (s *scanner) release() {
-	s.reset(nil)
-	scanners.Put(s)
-}
+func (s *scanner) atEnd() bool { return s.peek() == 0 && len(s.rest) == 0 }
 
 // value returns the next value as a part of the input.
 func (s *scanner) value() (Raw, error) {
-	value, err := s.decoder.ReadValue()
-	end := int(s.decoder.InputOffset())
-	return s.input[end-len(value) : end : end], err
+	s.peek()
+	s.decoder.ResetBytes(s.rest)
+	value, err := s.decoder.Raw()
+	if err != nil {
+		return nil, errSyntax
+	}
+	s.rest = s.rest[len(value):]
+	return Raw(slices.Clip(value)), nil
 }
 
-// skip passes over a bracket.
-func (s *scanner) skip() error {
-	_, err := s.decoder.ReadToken()
-	return err
+// each calls item for each place between two brackets and their commas. It must consume what stands there.
+func (s *scanner) each(open, closing byte, item func() error) error {
+	if !s.take(open) {
+		return errSyntax
+	}
+	for first := true; !s.take(closing); first = false {
+		if !first && !s.take(',') {
+			return errSyntax
+		}
+		if err := item(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // name returns the next member's name. Bit i of seen says that guarded[i] has been met in this object.
 func (s *scanner) name(guarded []string, seen *uint) (string, error) {
-	quoted, err := s.decoder.ReadValue()
-	if err != nil {
-		return "", err
+	quoted, err := s.value()
+	if err != nil || quoted[0] != '"' || !s.take(':') {
+		return "", errSyntax
 	}
 	if bytes.IndexByte(quoted, '\\') >= 0 {
 		if text, err := jsontext.AppendUnquote(nil, quoted); err == nil {
@@ -104,19 +121,14 @@ func intern(name []byte) string {
 
 // walk calls member for each name of the next object. It must consume the value.
 func (s *scanner) walk(guarded []string, member func(name string) error) error {
-	if err := s.skip(); err != nil {
-		return err
-	}
-	for seen := uint(0); s.decoder.PeekKind() != '}'; {
+	var seen uint
+	return s.each('{', '}', func() error {
 		name, err := s.name(guarded, &seen)
 		if err != nil {
 			return err
 		}
-		if err := member(name); err != nil {
-			return err
-		}
-	}
-	return s.skip()
+		return member(name)
+	})
 }
 
 func (s *scanner) member(into *Object, name string) error {
@@ -132,30 +144,25 @@ func (s *scanner) members(into *Object, guarded []string) error {
 // elements reads an array, and gives up at more than most elements.
 func (s *scanner) elements(most int) ([]Raw, error) {
 	elements := []Raw{}
-	if err := s.skip(); err != nil {
-		return nil, err
-	}
-	for s.decoder.PeekKind() != ']' {
+	err := s.each('[', ']', func() error {
 		if len(elements) == most {
-			return nil, errTooMany
+			return errTooMany
 		}
 		element, err := s.value()
-		if err != nil {
-			return nil, err
-		}
 		elements = append(elements, element)
-	}
-	return elements, s.skip()
+		return err
+	})
+	return elements, err
 }
 
 // body reads params or a result.
 func (s *scanner) body(m *Message, guarded, guardedMeta []string) (err error) {
-	if s.decoder.PeekKind() != '{' {
+	if s.peek() != '{' {
 		m.Opaque, err = s.value()
 		return err
 	}
 	return s.walk(guarded, func(name string) error {
-		if name != "_meta" || s.decoder.PeekKind() != '{' {
+		if name != "_meta" || s.peek() != '{' {
 			return s.member(&m.Body, name)
 		}
 		err := s.members(&m.Meta, guardedMeta)
@@ -170,9 +177,9 @@ var emptyObject = Raw("{}")
 
 // message scans a whole frame into m, reusing m's room.
 func (s *scanner) message(frame []byte, m *Message) error {
-	s.reset(frame)
+	s.rest = frame
 	*m = Message{Body: m.Body[:0], Meta: m.Meta[:0]}
-	if s.decoder.PeekKind() != '{' {
+	if s.peek() != '{' {
 		return errNotRPC
 	}
 	var version, method Raw
@@ -199,8 +206,8 @@ func (s *scanner) message(frame []byte, m *Message) error {
 	if err != nil {
 		return err
 	}
-	if len(bytes.Trim(frame[s.decoder.InputOffset():], " \t\r\n")) > 0 {
-		return errors.New("something follows the message")
+	if !s.atEnd() {
+		return errSyntax
 	}
 	if string(m.Error) == "null" {
 		m.Error = nil
