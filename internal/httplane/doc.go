@@ -8,6 +8,6 @@
 // http.ReadRequest. At anything else, valid or not, it gives the connection to net/http for good, with no byte consumed.
 // So what is refused, and how, is still for net/http to decide.
 //
-// A handler in the lane must set its own Content-Type, and may send no 1xx status and no trailer. Its request's context
-// ends with the connection, not with the request.
+// A handler in the lane must set its own Content-Type, and may send no 1xx status and no trailer. It must neither change
+// nor keep its request, whose context ends with the connection.
 package httplane

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -35,15 +36,24 @@ func (r *replay) Read(p []byte) (int, error)  { return r.sent.Read(p) }
 func (r *replay) Write(p []byte) (int, error) { return len(p), nil }
 func (r *replay) Close() error                { r.close(); return r.Conn.Close() }
 
-// FuzzParse holds that net/http would serve any request that the lane takes, with the same host and body.
+// FuzzParse holds that net/http would serve any request that the lane takes, whatever came before it, with the same
+// host, headers and body.
 func FuzzParse(f *testing.F) {
-	f.Add([]byte("POST /mcp HTTP/1.1\r\nHost: localhost:1\r\nContent-Length: 2\r\n\r\n{}"))
-	f.Add([]byte("POST /?a HTTP/1.1\nHost: [::1]\nA: b\n c\ncontent-length: 1\nContent-Length: 1\n\nxPOST"))
-	f.Add([]byte("POST / HTTP/1.1\r\nHost: a\r\nContent-Length : 2\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"))
-	f.Fuzz(func(t *testing.T, sent []byte) {
-		l := &lane{held: sent[:min(len(sent), maxRequest)]}
-		l.parser = bufio.NewReader(&l.source)
-		request, head := l.parse()
+	const usual = "POST /mcp HTTP/1.1\r\nHost: localhost:1\r\nContent-Length: %s\r\nAuthorization: %s\r\n\r\n0123456789ab"
+	for _, sent := range []string{
+		fmt.Sprintf(usual, "12", "a"), fmt.Sprintf(usual, "2", "b"), fmt.Sprintf(usual, "+2", "a"), fmt.Sprintf(usual, "2\nA: b", "a"),
+		fmt.Sprintf(usual, "2\r\nContent-Length: 3", "a"),
+		"POST /?a HTTP/1.1\nHost: [::1]\nA: b\n c\ncontent-length: 1\nContent-Length: 1\n\nxPOST",
+		"POST / HTTP/1.1\r\nHost: a\r\nContent-Length : 2\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+	} {
+		f.Add(fmt.Appendf(nil, usual, "2", "a"), []byte(sent))
+		f.Add([]byte(sent), []byte(sent))
+	}
+	f.Add(fmt.Appendf(nil, usual, "2\r\nContent-Length: 2", "a"), fmt.Appendf(nil, usual, "2\r\nContent-Length: 3", "a"))
+	f.Fuzz(func(t *testing.T, earlier, sent []byte) {
+		h := heads{parser: bufio.NewReader(nil)}
+		h.parse(earlier[:min(len(earlier), maxRequest)])
+		request, head := h.parse(sent[:min(len(sent), maxRequest)])
 		if request == nil || head+int(request.ContentLength) > len(sent) {
 			return
 		}
@@ -55,12 +65,13 @@ func FuzzParse(f *testing.F) {
 		var seen []string
 		server := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			seen = append(seen, r.Host+" "+string(body))
+			r.Header.Del("Content-Length")
+			seen = append(seen, fmt.Sprint(r.Host, r.URL, r.Header, body))
 		})}
 		if err := server.Serve(listener); !errors.Is(err, net.ErrClosed) {
 			t.Fatal(err)
 		}
-		if want := request.Host + " " + string(sent[head:]); len(seen) != 1 || seen[0] != want {
+		if want := fmt.Sprint(request.Host, request.URL, request.Header, sent[head:]); len(seen) != 1 || seen[0] != want {
 			t.Fatalf("the lane serves %q, and net/http %q", want, seen)
 		}
 	})

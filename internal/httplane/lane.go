@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"time"
 )
@@ -34,9 +33,10 @@ type lane struct {
 	hangUp func()
 
 	held        []byte // what has been read, from the start of the current request
-	source      bytes.Reader
-	parser      *bufio.Reader // reads source
+	heads       heads
+	body        body
 	response    response
+	date        date
 	deadlineSet time.Time
 
 	mu       sync.Mutex
@@ -46,10 +46,14 @@ type lane struct {
 	watching chan struct{} // non-nil while watch reads; closed when it has stopped
 }
 
+type body struct{ bytes.Reader }
+
+func (*body) Close() error { return nil }
+
 func newLane(s *Server, conn net.Conn) *lane {
 	l := &lane{server: s, conn: conn, remote: conn.RemoteAddr().String(), held: make([]byte, 0, maxRequest)}
 	l.ctx, l.hangUp = context.WithCancel(s.stopped)
-	l.parser = bufio.NewReader(&l.source)
+	l.heads.parser = bufio.NewReader(nil)
 	l.response = response{lane: l, header: http.Header{}, out: bufio.NewWriter(conn)}
 	return l
 }
@@ -71,7 +75,7 @@ func (l *lane) run() (unread []byte, leaves bool) {
 			l.drop(len(l.held) - len(bytes.TrimLeft(l.held, "\r\n")))
 			continue
 		}
-		request, head := l.parse()
+		request, head := l.heads.parse(l.held)
 		if request == nil {
 			_ = l.conn.SetReadDeadline(time.Time{})
 			return l.held, true
@@ -80,9 +84,11 @@ func (l *lane) run() (unread []byte, leaves bool) {
 		if l.fill(end) != nil {
 			break
 		}
-		l.source.Reset(l.held[head:end])
-		request.Body, request.RemoteAddr = io.NopCloser(&l.source), l.remote
-		*request = *request.WithContext(l.ctx) // in place, the copy needs no allocation
+		l.body.Reset(l.held[head:end])
+		if request.Body != &l.body {
+			request.Body, request.RemoteAddr = &l.body, l.remote
+			*request = *request.WithContext(l.ctx) // in place, since heads may give it again
+		}
 		if !l.answer(request) {
 			break
 		}
@@ -103,29 +109,6 @@ func (l *lane) fill(size int) error {
 }
 
 func (l *lane) drop(size int) { l.held = l.held[:copy(l.held, l.held[size:])] }
-
-func isPlainHost(host string) bool {
-	return host != "" && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:[]") == ""
-}
-
-// parse returns the request whose head is held, and the size of that head, or nil if it is not one for the lane.
-func (l *lane) parse() (request *http.Request, head int) {
-	l.source.Reset(l.held)
-	l.parser.Reset(&l.source)
-	request, err := http.ReadRequest(l.parser)
-	head = len(l.held) - l.source.Len() - l.parser.Buffered()
-	if err != nil || request.Method != http.MethodPost || request.Proto != "HTTP/1.1" || request.Close ||
-		!isPlainHost(request.Host) || request.URL.Host != "" || request.Header["Expect"] != nil ||
-		request.ContentLength < 0 || request.ContentLength >= int64(maxRequest-head) {
-		return nil, 0
-	}
-	for name := range request.Header {
-		if strings.Contains(name, " ") { // ReadRequest takes "Content-Length : 5", which a server must refuse
-			return nil, 0
-		}
-	}
-	return request, head
-}
 
 // answer runs the handler, and reports whether the connection may take another request.
 func (l *lane) answer(request *http.Request) bool {

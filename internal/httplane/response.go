@@ -60,7 +60,7 @@ func (r *response) writeHead(complete bool) {
 	r.WriteHeader(http.StatusOK)
 	head := append(r.out.AvailableBuffer(), "HTTP/1.1 "...)
 	head = append(append(strconv.AppendInt(head, int64(r.status), 10), ' '), http.StatusText(r.status)...)
-	head = time.Now().UTC().AppendFormat(append(head, "\r\nDate: "...), http.TimeFormat)
+	head = append(append(head, "\r\nDate: "...), r.lane.date.now()...)
 	switch stated := r.header["Content-Length"]; {
 	case stated != nil:
 		r.body = r.out
@@ -112,4 +112,17 @@ func (r *response) finish() error {
 	clear(r.header)
 	*r = response{lane: r.lane, out: r.out, header: r.header, held: r.held[:0]}
 	return err
+}
+
+// date is the time as a header gives it, which changes once a second.
+type date struct {
+	second int64
+	text   []byte
+}
+
+func (d *date) now() []byte {
+	if now := time.Now(); now.Unix() != d.second {
+		d.second, d.text = now.Unix(), now.UTC().AppendFormat(d.text[:0], http.TimeFormat)
+	}
+	return d.text
 }
