@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -67,17 +68,22 @@ func (m *Message) Clone() *Message {
 		slab = append(slab, value...)
 		return slab[len(slab)-len(value) : len(slab) : len(slab)]
 	}
-	members := make(Object, 0, len(m.Body)+len(m.Meta)+len(m.Extra))
+	clone := new(struct {
+		Message
+		room [2]Member // enough for most, which spares them an allocation
+	})
+	members := slices.Grow(clone.room[:0], len(m.Body)+len(m.Meta)+len(m.Extra))
 	keepAll := func(object Object) Object {
 		for _, member := range object {
 			members = append(members, Member{member.Name, keep(member.Value)})
 		}
 		return members[len(members)-len(object) : len(members) : len(members)]
 	}
-	return &Message{
+	clone.Message = Message{
 		ID: keep(m.ID), Method: m.Method, Error: keep(m.Error), Opaque: keep(m.Opaque),
 		Body: keepAll(m.Body), Meta: keepAll(m.Meta), Extra: keepAll(m.Extra), Cause: m.Cause,
 	}
+	return &clone.Message
 }
 
 // Borrow makes m a copy of from whose members can be replaced without touching it. The values are shared.
