@@ -42,7 +42,7 @@ func hookCommand() *cobra.Command {
 			}
 			// What cannot be recovered from ends a Go program with status 2, on which AI tools drop the prompt.
 			debug.SetTraceback("crash")
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			signal.Ignore(syscall.SIGPIPE)
 			if request.Config = *source; !term.IsTerminal(int(os.Stdin.Fd())) {
 				request.Stdin = os.Stdin
 			}

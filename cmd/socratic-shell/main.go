@@ -27,17 +27,34 @@ const startUpTime = 250 * time.Millisecond
 func main() {
 	time.AfterFunc(startUpTime, footprint.Trim)
 	process.KeepIfAsked()
-	os.Exit(run())
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", buildinfo.Name, inert.Log(err.Error())) // it may quote a backend
+		os.Exit(1)
+	}
 }
 
-func run() int {
+// run builds only the command that an AI tool waits for, or else all of them.
+func run(args []string) error {
+	root := rootCommand()
+	switch {
+	case len(args) > 0 && args[0] == "hook":
+		root.AddCommand(hookCommand())
+		return root.Execute() // catching signals takes two threads, and a hook has nothing to save
+	case len(args) > 0 && args[0] == "serve":
+		root.AddCommand(serveCommand())
+	default:
+		root.AddCommand(
+			serveCommand(), hookCommand(), brokerCommand(),
+			setupCommand(), importCommand(), addCommand(), removeCommand(), secretCommand(), trustCommand(),
+			toolsCommand(), callCommand(), loginCommand(), logoutCommand(), approveCommand(),
+			statusCommand(), logsCommand(), restartCommand(), doctorCommand(), uiCommand(),
+			memoryCommand(), reviewCommand(), slackCommand(), connectorsCommand(),
+			versionCommand(),
+		)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", buildinfo.Name, inert.Log(err.Error())) // it may quote a backend
-		return 1
-	}
-	return 0
+	return root.ExecuteContext(ctx)
 }
 
 func rootCommand() *cobra.Command {
@@ -51,25 +68,6 @@ func rootCommand() *cobra.Command {
 		PersistentPreRun: func(*cobra.Command, []string) { logToStderr(verbose) },
 	}
 	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log more on stderr")
-	root.AddCommand(
-		serveCommand(),
-		setupCommand(),
-		toolsCommand(),
-		callCommand(),
-		statusCommand(), logsCommand(), restartCommand(), approveCommand(), doctorCommand(), uiCommand(),
-		brokerCommand(),
-		slackCommand(), connectorsCommand(),
-		hookCommand(),
-		importCommand(),
-		memoryCommand(),
-		reviewCommand(),
-		addCommand(),
-		removeCommand(),
-		secretCommand(),
-		trustCommand(),
-		loginCommand(), logoutCommand(),
-		versionCommand(),
-	)
 	return root
 }
 
