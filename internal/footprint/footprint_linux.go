@@ -1,7 +1,10 @@
 package footprint
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"strings"
@@ -15,8 +18,12 @@ import (
 // resident, with the code of commands that this process never runs. The pages stay in the page cache, where the
 // kernel can now take them first.
 func Trim() {
-	maps, _ := os.ReadFile("/proc/self/smaps")
-	for _, r := range cleanRanges(string(maps), reflect.ValueOf(Trim).Pointer()) {
+	smaps, err := os.Open("/proc/self/smaps")
+	if err != nil {
+		return
+	}
+	defer smaps.Close()
+	for _, r := range cleanRanges(smaps, reflect.ValueOf(Trim).Pointer()) {
 		_, _, _ = unix.Syscall(unix.SYS_MADVISE, r.start, r.end-r.start, unix.MADV_DONTNEED) // only advice
 	}
 }
@@ -28,23 +35,23 @@ type mapping struct {
 
 // cleanRanges returns the read-only mappings of the file that holds the address code. One with a changed page, as after
 // relocation or under a debugger, is left out: unmapping would undo the change.
-func cleanRanges(smaps string, code uintptr) (ranges []mapping) {
+func cleanRanges(smaps io.Reader, code uintptr) (ranges []mapping) {
 	var clean []mapping
 	var current mapping
 	var mode string
 	var program uint64
-	for line := range strings.Lines(smaps) {
-		name, rest, _ := strings.Cut(line, " ")
+	for lines := bufio.NewScanner(smaps); lines.Scan(); {
+		name, rest, _ := bytes.Cut(lines.Bytes(), []byte(" "))
 		switch {
-		case !strings.HasSuffix(name, ":"):
+		case !bytes.HasSuffix(name, []byte(":")):
 			var offset, device string
-			if _, err := fmt.Sscanf(line, "%x-%x %s %s %s %d", &current.start, &current.end, &mode, &offset, &device, &current.inode); err != nil {
+			if _, err := fmt.Sscanf(lines.Text(), "%x-%x %s %s %s %d", &current.start, &current.end, &mode, &offset, &device, &current.inode); err != nil {
 				return nil
 			}
 			if current.start <= code && code < current.end {
 				program = current.inode
 			}
-		case name == "Anonymous:" && strings.TrimSpace(rest) == "0 kB" && !strings.Contains(mode, "w"):
+		case string(name) == "Anonymous:" && string(bytes.TrimSpace(rest)) == "0 kB" && !strings.Contains(mode, "w"):
 			clean = append(clean, current)
 		}
 	}

@@ -2,6 +2,7 @@ package footprint
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -19,10 +20,10 @@ Anonymous:             0 kB
 00900000-00a00000 ---p 00000000 00:00 0
 Anonymous:             0 kB
 `
-	if got, want := cleanRanges(smaps, 0x400010), []mapping{{0x400000, 0x500000, 77}, {0x500000, 0x600000, 77}}; !slices.Equal(got, want) {
+	if got, want := cleanRanges(strings.NewReader(smaps), 0x400010), []mapping{{0x400000, 0x500000, 77}, {0x500000, 0x600000, 77}}; !slices.Equal(got, want) {
 		t.Errorf("got %x, want %x", got, want)
 	}
-	if got := cleanRanges(smaps, 0x900010); got != nil {
+	if got := cleanRanges(strings.NewReader(smaps), 0x900010); got != nil {
 		t.Errorf("code that is in no file gave %x", got)
 	}
 	Trim() // and the program goes on
