@@ -129,10 +129,18 @@ func (b *bot) configure(c *config.Config, err error) {
 		b.Log.Error("the config was not reloaded", "cause", err)
 		return
 	}
+	b.settings.Store(&c.Bot)
+	if fixedPart(&c.Bot) != fixedPart(&b.Config.Bot) {
+		b.Log.Warn("a change to provider, model, max_reply_tokens, rate_limit or metrics in [bot] applies only when the bot is restarted")
+	}
 	for _, id := range doubtfulIDs(&c.Bot) {
 		b.Log.Warn("[bot] lists a name where it needs a Slack ID such as U024BE7LH, so it matches nobody", "name", id)
 	}
-	b.settings.Store(&c.Bot)
+}
+
+// fixedPart returns the settings that are read once, at the start.
+func fixedPart(s *config.Bot) [5]any {
+	return [...]any{s.Provider, s.Model, s.MaxReplyTokens, s.RateLimit, s.Metrics}
 }
 
 func (b *bot) slackClient(variable, prefix, what string) (*slackapi.Client, error) {

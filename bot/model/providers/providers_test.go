@@ -104,12 +104,12 @@ func TestFailures(t *testing.T) {
 		script := []modeltest.Reply{
 			{Status: 429}, {Status: 529}, {Text: "half", Break: true},
 			{Status: 400, Text: "no good: " + key},
-			{Text: "cut", Stop: tooLong[apis[provider]]},
+			{Text: "cut", Calls: []modeltest.Call{{Name: "look", Arguments: `{"n":"cu`}}, Stop: tooLong[apis[provider]]},
 		}
 		var n atomic.Int32
 		server := modeltest.New(t, func(modeltest.Request) modeltest.Reply { return script[n.Add(1)-1] })
-		chat := start(t, provider, server.URL)
-		if _, err := chat.Next(t.Context(), ignore); !errors.Is(err, model.ErrInterrupted) {
+		chat := start(t, provider, strings.Replace(server.URL, "//", "//me:hunter2@", 1))
+		if _, err := chat.Next(t.Context(), ignore); !errors.Is(err, model.ErrInterrupted) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("after two retries and a broken stream: %v", err)
 		}
 		if _, err := chat.Next(t.Context(), ignore); err == nil || errors.Is(err, model.ErrInterrupted) ||
