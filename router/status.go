@@ -106,6 +106,7 @@ func (s *Session) Status() SessionStatus {
 	status := SessionStatus{Client: client.Name, Revision: client.Revision, Profile: s.profileName, PID: s.pid, Began: s.began}
 	s.router.mu.Lock()
 	slots := s.slots
+	loadLists(slots)
 	status.Backends = make([]BackendStatus, len(slots))
 	for i, sl := range slots {
 		status.Backends[i] = sl.listedStatus()

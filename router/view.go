@@ -81,6 +81,7 @@ func (s *Session) view() *view {
 		return v
 	}
 	v := &view{slots: make(map[string]*slot, len(s.slots))}
+	loadLists(s.slots)
 	var sources []catalog.Source
 	for _, sl := range s.slots {
 		source := catalog.Source{Def: sl.source.def, Tools: sl.offer(catalog.ToolsHalf)}

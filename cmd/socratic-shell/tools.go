@@ -1,11 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -55,17 +56,18 @@ func printDefinitions(out io.Writer, tools []*catalog.Entry) error {
 // printTools gives each tool a line: its name, and the start of its description.
 func printTools(out io.Writer, tools []*catalog.Entry) error {
 	const width = 90
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	column := 0
+	for _, tool := range tools {
+		column = max(column, len(tool.Name))
+	}
+	lines := bufio.NewWriterSize(out, 64<<10)
 	for _, tool := range tools {
 		first, _, _ := strings.Cut(strings.TrimSpace(tool.MaskedDescription()), "\n")
-		summary := []rune(strings.Join(strings.FieldsFunc(first, func(r rune) bool { return !unicode.IsPrint(r) }), " "))
-		if len(summary) > width {
-			summary = append(summary[:width-1], '…')
+		summary := strings.Join(strings.FieldsFunc(first, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
+		if utf8.RuneCountInString(summary) > width {
+			summary = fmt.Sprintf("%.*s…", width-1, summary)
 		}
-		fmt.Fprintf(table, "%s\t%s\n", tool.Name, string(summary))
+		fmt.Fprintf(lines, "%-*s  %s\n", column, tool.Name, summary)
 	}
-	_ = table.Flush() // into memory
-	_, err := io.WriteString(out, text.String())
-	return err
+	return lines.Flush()
 }

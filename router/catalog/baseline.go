@@ -89,7 +89,7 @@ func (f BaselineFile) Load() *Baseline {
 		return f.inherited()
 	}
 	b := new(Baseline)
-	if err != nil || wire.Unmarshal(reveal(data, f.Secrets), b) != nil || b.Format != baselineFormat {
+	if err != nil || wire.UnmarshalInPlace(reveal(data, f.Secrets), b) != nil || b.Format != baselineFormat {
 		return &Baseline{Format: baselineFormat}
 	}
 	return b

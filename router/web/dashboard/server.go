@@ -43,8 +43,9 @@ type Server struct {
 
 	mu      sync.Mutex
 	changes []control.Change // as of the last report
-	list    *catalog.Catalog // likewise
+	list    *catalog.Catalog // as of the last request
 	cost    cost             // of list
+	rows    []toolRow        // of list, with no calls
 }
 
 // Listen takes a port on loopback; zero is any that is free.

@@ -55,16 +55,30 @@ func (s *Server) state(r *http.Request) (*state, error) {
 		s.changes = report.Changes
 		s.router.Refresh()
 	}
-	if list := s.session.Known(); list != s.list {
-		s.list, s.cost = list, cost{Tokens: map[string]int{}, List: s.cost.List + 1, Search: s.router.Config().Router.SearchTools}
-		for _, tool := range list.Tools() {
-			if tool.Source != nil {
-				s.cost.Tools++
-				s.cost.Tokens[tool.Source.Def.Name] += tool.Tokens()
-			}
-		}
-	}
+	s.readList()
 	return &state{report, s.cost}, nil
+}
+
+// readList brings the rows and their cost up to date. s.mu is held.
+func (s *Server) readList() {
+	list := s.session.Known()
+	if list == s.list {
+		return
+	}
+	s.list, s.rows = list, []toolRow{}
+	s.cost = cost{Tokens: map[string]int{}, List: s.cost.List + 1, Search: s.router.Config().Router.SearchTools}
+	for _, tool := range list.Tools() {
+		if tool.Source == nil {
+			continue
+		}
+		row := toolRow{
+			Name: tool.Name, Backend: tool.Source.Def.Name, Tokens: tool.Tokens(), ReadOnly: tool.ReadOnly,
+			Summary: inert.Line(fmt.Sprintf("%.200s", tool.MaskedDescription())),
+		}
+		s.rows = append(s.rows, row)
+		s.cost.Tools++
+		s.cost.Tokens[row.Backend] += row.Tokens
+	}
 }
 
 func shortPath(path string) string {
@@ -88,12 +102,12 @@ func (s *Server) tools(*http.Request) ([]toolRow, error) {
 	for _, figures := range s.observer.Usage(usage.Month).Tools {
 		calls[figures.Tool] += figures.Calls
 	}
-	rows := []toolRow{}
-	for _, tool := range s.session.Known().Tools() {
-		if tool.Source != nil {
-			summary := inert.Line(fmt.Sprintf("%.200s", tool.MaskedDescription()))
-			rows = append(rows, toolRow{tool.Name, tool.Source.Def.Name, summary, tool.Tokens(), tool.ReadOnly, calls[tool.Name]})
-		}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readList()
+	rows := slices.Clone(s.rows)
+	for i := range rows {
+		rows[i].Calls = calls[rows[i].Name]
 	}
 	return rows, nil
 }
