@@ -137,7 +137,7 @@ func (b *Backend) progressed(r *run, token int64) *Call {
 // large is refused. Anything else is only logged.
 func (r *run) Reject(bad *wire.BadFrame) {
 	if bad.IsReply && bad.ID != nil {
-		r.Lost(wire.ParseNumber(bad.ID), &unreadableError{bad.Err})
+		r.Lost(wire.ParseNumber(bad.ID), wire.Mark(fmt.Errorf("its reply was refused: %w", bad.Err), wire.ErrDeclined))
 		return
 	}
 	if bad.ID != nil && errors.Is(bad.Err, wire.ErrTooLarge) {
@@ -145,10 +145,6 @@ func (r *run) Reject(bad *wire.BadFrame) {
 	}
 	r.backend.log.note("skipped a line on stdout (%v): %s", bad.Err, bad.Head)
 }
-
-type unreadableError struct{ error }
-
-func (e *unreadableError) Error() string { return fmt.Sprintf("its reply was refused: %v", e.error) }
 
 // Lost implements wire.Listener.
 func (r *run) Lost(id int64, err error) {
@@ -162,7 +158,7 @@ func (r *run) Lost(id int64, err error) {
 			r.answerOwn(id, nil, err)
 			return
 		}
-		if _, unreadable := errors.AsType[*unreadableError](err); unreadable || errors.Is(err, wire.ErrNeedsUser) {
+		if errors.Is(err, wire.ErrDeclined) || errors.Is(err, wire.ErrNeedsUser) {
 			b.settle(c)
 			b.fail(c, b.failure(err))
 			return

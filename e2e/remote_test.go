@@ -258,6 +258,31 @@ func TestRemoteDropsTheConnection(t *testing.T) {
 	})
 }
 
+func TestRemoteThatTurnsACallDownHasNotFailed(t *testing.T) {
+	t.Parallel()
+	var status, refusals atomic.Int32
+	f := newFar(t, stateless, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if code := int(status.Load()); code != 0 && r.Header.Get("Mcp-Method") == toolsCall {
+				refusals.Add(1)
+				w.WriteHeader(code)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})
+	})
+	c := connect(t, f.entry())
+	for code, cure := range map[int32]string{403: "check what", 413: "send less", 429: "try again later"} {
+		status.Store(code)
+		for range 6 {
+			fails(t, beginFar(c, `{}`).Wait(), cure)
+		}
+		status.Store(0)
+		farWorks(t, c, "next")
+	}
+	equal(t, "the calls that were turned down", refusals.Load(), 18)
+}
+
 func TestRemoteStreamsComeBack(t *testing.T) {
 	eachTransport(t, []string{withSessions, oldSSE}, func(t *testing.T, f *far) {
 		c := connect(t, f.entry())

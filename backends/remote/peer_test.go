@@ -118,7 +118,7 @@ func (p *peer) wantLost(id int64, kinds ...error) error {
 	if got.err == nil || got.lost != id {
 		p.t.Fatalf("got %+v, want the loss of %d", got, id)
 	}
-	for _, kind := range []error{wire.ErrNotSent, wire.ErrExpired, wire.ErrRefused, wire.ErrNeedsUser} {
+	for _, kind := range []error{wire.ErrNotSent, wire.ErrExpired, wire.ErrRefused, wire.ErrDeclined, wire.ErrNeedsUser} {
 		if errors.Is(got.err, kind) != errors.Is(errors.Join(kinds...), kind) {
 			p.t.Errorf("%q: wrapping %q is %v", got.err, kind, errors.Is(got.err, kind))
 		}

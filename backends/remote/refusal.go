@@ -80,16 +80,24 @@ func (p *pipe) refuse(c *call, r refusal) error {
 // The body is left out: servers like to repeat the address and the credentials that they were sent.
 func (p *pipe) refusalError(r refusal) error {
 	status := fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status))
-	switch seconds, err := strconv.Atoi(r.retryAfter); {
+	later := "try again later"
+	if seconds, err := strconv.Atoi(r.retryAfter); err == nil {
+		later = fmt.Sprintf("try again in %d s", seconds)
+	}
+	switch {
 	case r.expired:
 		p.expire()
 		return errExpired
 	case r.isOfKind():
 		return wire.Mark(p.errorf("answered %s; check that url names an MCP endpoint", status), wire.ErrRefused)
 	case r.status == http.StatusForbidden:
-		return p.errorf("answered %s; check what the account or the key in headers may do", status)
-	case err == nil:
-		return p.errorf("answered %s; try again in %d s", status, seconds)
+		return wire.Mark(p.errorf("answered %s; check what the account or the key in headers may do", status), wire.ErrDeclined)
+	case r.status == http.StatusRequestEntityTooLarge, r.status == http.StatusRequestHeaderFieldsTooLarge:
+		return wire.Mark(p.errorf("answered %s; send less at a time", status), wire.ErrDeclined)
+	case r.status == http.StatusTooManyRequests:
+		return wire.Mark(p.errorf("answered %s; %s", status, later), wire.ErrDeclined)
+	case r.retryAfter != "":
+		return p.errorf("answered %s; %s", status, later)
 	}
 	return p.errorf("answered %s", status)
 }

@@ -34,6 +34,9 @@ var (
 	ErrExpired = errors.New("the session has expired")
 	// ErrRefused: the backend will not take this kind of request, so the other era may be worth a try.
 	ErrRefused = errors.New("the request was refused")
+	// ErrDeclined: the backend works, but one side will not take this request or its reply. That counts as no failure,
+	// and the request is not sent again.
+	ErrDeclined = errors.New("the request was declined")
 	// ErrNeedsUser: nothing will work until the user acts, for example by logging in. That counts as no failure.
 	ErrNeedsUser = errors.New("the user must act")
 )
