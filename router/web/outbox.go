@@ -44,6 +44,8 @@ type outbox struct {
 	due      int             // replies that have yet to come
 	replies  []*wire.Message // of a batch, while it may still be answered with an array
 	gathered int             // the size of replies
+	ticks    int
+	ended    bool // its session has
 }
 
 func newStream(limit int) *outbox {
@@ -160,14 +162,23 @@ func (o *outbox) addEvent(m *wire.Message) {
 	o.queue.AddText("\n\n")
 }
 
-// keepAlive gives a silent response something to write, so that proxies and clients do not give up on it.
-func (o *outbox) keepAlive() {
+// tick, every second time, gives a response something to write, so that proxies and clients do not give up on it.
+func (o *outbox) tick() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.format != asJSON && !o.jsonOnly {
+	if o.ticks++; o.ticks%2 == 0 && o.format != asJSON && !o.jsonOnly {
 		o.useEvents()
 		o.queue.AddText(":\n\n")
+		o.wake()
 	}
+}
+
+// end makes what it holds now the last.
+func (o *outbox) end() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.ended = true
+	o.wake()
 }
 
 // delivery is what a response is to write next.
@@ -189,7 +200,7 @@ func (o *outbox) take(reader chan struct{}) delivery {
 	if last && o.format == undecided {
 		o.conclude()
 	}
-	d := delivery{o.queue, o.format, o.status, last}
+	d := delivery{o.queue, o.format, o.status, last || o.ended}
 	o.queue, o.writing = wire.Queue{}, o.queue.Len()
 	return d
 }

@@ -58,7 +58,7 @@ func (e *exchange) post() {
 	if e.box == nil {
 		return
 	}
-	e.relay(e.session, e.box, e.reader)
+	e.relay()
 	if e.box.isModern {
 		e.ticket.Cancel() // a modern client cancels by going away; a legacy one may come back to do so
 	}
@@ -167,8 +167,7 @@ func (e *exchange) dispatch(frames ...frame) {
 			limit: e.server.queueLimit(), isBatch: e.isBatch, isModern: e.session.key.transport == stateless,
 			jsonOnly: !e.acceptsEvents(), status: http.StatusOK, due: due,
 		}
-		e.box, e.reader = peer, peer.attach()
-		e.session.latest.Store(peer)
+		e.attach(peer)
 	}
 	for _, f := range frames {
 		if f.bad != nil {

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	keepAliveEvery = 30 * time.Second
-
 	// A client that takes less than writeStep bytes in writeTime loses its connection.
 	writeStep = 4 << 20
 	writeTime = time.Minute
@@ -27,26 +25,27 @@ var (
 	eventsType = []string{mcphttp.EventStream}
 )
 
-// relay writes what comes into an outbox until that is complete, the session has ended or the client has gone.
-func (e *exchange) relay(s *session, box *outbox, reader chan struct{}) {
-	defer box.detach(reader)
-	keepAlive := time.NewTicker(keepAliveEvery)
-	defer keepAlive.Stop()
-	for ended := false; ; {
-		d := box.take(reader)
-		if d.format == undecided && ended {
+// attach makes the response the reader of an outbox of its session. relay must follow.
+func (e *exchange) attach(box *outbox) {
+	e.box, e.reader = box, box.attach()
+	e.session.responses.add(box, e.reader)
+}
+
+// relay writes what comes into the outbox until that is complete, the session has ended or the client has gone.
+func (e *exchange) relay() {
+	defer e.box.detach(e.reader)
+	defer e.session.responses.remove(e.reader)
+	for {
+		d := e.box.take(e.reader)
+		if d.format == undecided && d.last {
 			e.refuse(errNoSession)
 		}
-		if d.format != undecided && e.deliver(&d) != nil || d.last || ended {
+		if d.format != undecided && e.deliver(&d) != nil || d.last {
 			return
 		}
-		box.written(reader)
+		e.box.written(e.reader)
 		select {
-		case <-reader:
-		case <-keepAlive.C:
-			box.keepAlive()
-		case <-s.ended:
-			ended = true
+		case <-e.reader:
 		case <-e.r.Context().Done():
 			return
 		}

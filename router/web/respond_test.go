@@ -28,13 +28,32 @@ func TestSilentResponseIsKeptAlive(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w, box := httptest.NewRecorder(), &outbox{limit: 1 << 20, due: 1, status: http.StatusOK, jsonOnly: test.jsonOnly}
-			reader := box.attach()
+			e := &exchange{w: w, r: httptest.NewRequest(http.MethodPost, "/mcp", nil), session: new(session)}
+			e.attach(box)
 			time.AfterFunc(test.silence, func() { _ = box.Send(wire.Result(wire.Raw("1"))) })
-			(&exchange{w: w, r: httptest.NewRequest(http.MethodPost, "/mcp", nil)}).relay(&session{}, box, reader)
+			e.relay()
 			if kind := w.Header().Get("Content-Type"); kind != test.kind || w.Body.String() != test.body {
 				t.Errorf("after %v: %s %q; want %s %q", test.silence, kind, w.Body, test.kind, test.body)
 			}
 		})
+	}
+}
+
+func TestResponsesEndWithTheirSession(t *testing.T) {
+	s := new(session)
+	open := func() (*exchange, *httptest.ResponseRecorder) {
+		w := httptest.NewRecorder()
+		e := &exchange{w: w, r: httptest.NewRequest(http.MethodPost, "/mcp", nil), session: s}
+		e.attach(&outbox{limit: 1 << 20, due: 1})
+		return e, w
+	}
+	before, first := open()
+	s.responses.end()
+	after, second := open()
+	before.relay()
+	after.relay()
+	if first.Code != http.StatusNotFound || second.Code != http.StatusNotFound || len(s.responses.open) != 0 {
+		t.Errorf("got %d and %d, with %d left open", first.Code, second.Code, len(s.responses.open))
 	}
 }
 

@@ -38,11 +38,10 @@ type session struct {
 	server     *Server
 	credential *credential
 	key        sessionKey
-	ended      chan struct{} // closed once the last replies have been sent
 
-	stream *outbox                     // what belongs to no request
-	latest atomic.Pointer[outbox]      // the response to the last request
-	client atomic.Pointer[wire.Client] // of the last modern request
+	stream    *outbox // what belongs to no request
+	responses responses
+	client    atomic.Pointer[wire.Client] // of the last modern request
 
 	// Server.mu guards these.
 	requests  int // that are being served
@@ -128,7 +127,7 @@ func (s *Server) open(c *credential, key sessionKey) (*session, error) {
 	if key.transport != stateless && withID >= s.options.MaxSessions {
 		return nil, fmt.Errorf("%w (%d); end one with DELETE, or raise --max-sessions", errTooMany, withID)
 	}
-	opened := &session{server: s, credential: c, key: key, ended: make(chan struct{}), stream: newStream(s.queueLimit())}
+	opened := &session{server: s, credential: c, key: key, stream: newStream(s.queueLimit())}
 	options := router.SessionOptions{Profile: c.profile, Credential: key.transport == stateless}
 	if !options.Credential {
 		options.Peer = opened
@@ -184,19 +183,17 @@ func (s *session) unlockAndEnd() {
 	s.server.mu.Unlock()
 	if first {
 		s.Close()
-		close(s.ended)
+		s.responses.end()
 	}
 }
 
 // Send implements wire.Peer, for what belongs to no request.
 //
 // A backend may ask for the roots as it starts, and take no call until it has them. A client need not open a stream
-// for that, so with none open the question goes with the response that the client is waiting for.
+// for that, so with none open the question goes with a response that the client is waiting for.
 func (s *session) Send(m *wire.Message) error {
-	if m.IsRequest() && !s.stream.hasReader() {
-		if response := s.latest.Load(); response != nil && response.Send(m) == nil {
-			return nil
-		}
+	if m.IsRequest() && !s.stream.hasReader() && s.responses.sendOnAny(m) {
+		return nil
 	}
 	return s.stream.Send(m)
 }

@@ -17,7 +17,8 @@ func (e *exchange) namesSession() bool {
 func (e *exchange) listen() {
 	defer e.leave()
 	if e.joinNamed(nil) {
-		e.relay(e.session, e.session.stream, e.session.stream.attach())
+		e.attach(e.session.stream)
+		e.relay()
 	}
 }
 
@@ -44,10 +45,10 @@ func (e *exchange) openOldSSE() {
 		<-s.Done() // the router gives up on a client that takes no replies
 		s.end()
 	}()
-	reader := s.stream.attach()
+	e.attach(s.stream)
 	e.beginEvents()
 	fmt.Fprintf(e.w, "event: endpoint\ndata: /sse?%s=%s\n\n", oldSSEKey, s.key.id)
-	e.relay(s, s.stream, reader)
+	e.relay()
 }
 
 func (e *exchange) postOldSSE() {
