@@ -99,7 +99,7 @@ func (g *Guard) Check(host, origin, authorization string, length int64) (string,
 	if !ok {
 		return "", badToken
 	}
-	if refusal := g.CheckSize(length); refusal != nil {
+	if refusal := g.checkSize(length); refusal != nil {
 		return "", refusal
 	}
 	return name, nil
@@ -122,8 +122,8 @@ func (g *Guard) CheckSite(host, origin string) *Refusal {
 	return nil
 }
 
-// CheckSize is the part of Check that caps a body, for one whose length is known only as it is read.
-func (g *Guard) CheckSize(length int64) *Refusal {
+// checkSize caps a body, also one whose length is known only as it is read.
+func (g *Guard) checkSize(length int64) *Refusal {
 	if g.maxBody > 0 && length > g.maxBody {
 		return g.tooLarge
 	}
@@ -155,7 +155,7 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 				http.Error(w, "the body was cut short", http.StatusBadRequest)
 				return
 			}
-			if refusal := g.CheckSize(int64(len(body))); refusal != nil {
+			if refusal := g.checkSize(int64(len(body))); refusal != nil {
 				refusal.ServeHTTP(w, r)
 				return
 			}
