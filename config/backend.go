@@ -174,6 +174,13 @@ func (r *resolver) local(e Entry, named []string) {
 		maps.Copy(r.Env, r.x.own)
 		maps.Copy(r.Env, e.Env)
 	}
+	// This one decides which Slack tools are read-only, and it is Env that a saved list of tools is keyed by.
+	const marksRead = "SLACK_MCP_AUTO_MARK_READ"
+	if value, ok := r.loader.env.lookup(marksRead); ok && e.bundledCommand() == "slack" {
+		own := r.Env
+		r.Env = map[string]string{marksRead: value}
+		maps.Copy(r.Env, own)
+	}
 	r.DirMatters = e.Cwd != "" || hasDir(e.Binary) && !filepath.IsAbs(e.Binary) || slices.ContainsFunc(e.Args, r.isRelativePath)
 	for name, value := range r.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {

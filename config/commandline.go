@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
 // CommandLine is a backend as a person types it.
@@ -27,7 +29,7 @@ func (c CommandLine) Entry(configDir string) (Entry, error) {
 		return Entry{}, errors.New("headers are for a URL; a program takes --env")
 	}
 	words := slices.Clone(c.Words)
-	if dir, err := os.Getwd(); err == nil && !sameFile(dir, configDir) {
+	if dir, err := os.Getwd(); err == nil && !home.SameFile(dir, configDir) {
 		for i, word := range words {
 			isPath := hasDir(word) || i > 0 && filepath.Ext(word) != ""
 			if info, err := os.Stat(word); isPath && err == nil && info.Mode().IsRegular() && !filepath.IsAbs(word) {

@@ -37,6 +37,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// maxFaults is how many faults of one table are reported. A file with more is most likely no config at all.
+const maxFaults = 10
+
 // A layer is one parsed file. A config is the user's layer, and perhaps a project's over it.
 type layer struct {
 	name string // for errors
@@ -157,7 +160,11 @@ func (d *decoder) mapping(node *tomledit.Node, into reflect.Value) error {
 	var errs []error
 	for _, item := range node.Items {
 		value := reflect.New(into.Type().Elem()).Elem()
-		errs = append(errs, d.below(item.Key, func() error { return d.lenient(item, value) }))
+		if err := d.below(item.Key, func() error { return d.lenient(item, value) }); err != nil {
+			if errs = append(errs, err); len(errs) == maxFaults {
+				break
+			}
+		}
 		into.SetMapIndex(reflect.ValueOf(item.Key), value)
 	}
 	return errors.Join(errs...)
@@ -171,6 +178,9 @@ func (d *decoder) table(node *tomledit.Node, into reflect.Value) error {
 	var errs []error
 	var set uint64 // a bit for each field
 	for _, item := range node.Items {
+		if len(errs) == maxFaults {
+			break
+		}
 		key := strings.ToLower(item.Key)
 		field, ok := fields[key]
 		switch {
@@ -180,7 +190,9 @@ func (d *decoder) table(node *tomledit.Node, into reflect.Value) error {
 			errs = append(errs, d.errorf(item, "%s is set twice, in different letter case; keep one", key))
 		default:
 			set |= 1 << field.Index[0]
-			errs = append(errs, d.below(key, func() error { return d.field(item, field, into.FieldByIndex(field.Index)) }))
+			if err := d.below(key, func() error { return d.field(item, field, into.FieldByIndex(field.Index)) }); err != nil {
+				errs = append(errs, err)
+			}
 		}
 	}
 	return errors.Join(errs...)

@@ -52,20 +52,23 @@ func Preview(source Source, change func(*Editor) error) (before, after []byte, e
 	} else if err != nil {
 		return nil, nil, err
 	}
-	after, err = textfile.Edit(start, func(text []byte) ([]byte, error) {
-		if isJSON(text) {
-			return nil, fmt.Errorf("%s is another program's JSON and is not edited; `socratic-shell import` turns it into TOML", source.file())
-		}
-		e := &Editor{source: source, text: text}
-		if err := e.update(text, nil); err != nil {
-			return nil, err
-		}
-		if err := change(e); err != nil {
-			return nil, err
-		}
-		_, err := LoadText(source.alone(), e.text)
-		return e.text, err
-	})
+	text := textfile.UTF8(start)
+	if isJSON(text) {
+		return nil, nil, fmt.Errorf("%s is another program's JSON and is not edited; `socratic-shell import` turns it into TOML", source.file())
+	}
+	e := &Editor{source: source}
+	if err := e.update(text, nil); err != nil {
+		return nil, nil, err
+	}
+	if err := change(e); err != nil {
+		return nil, nil, err
+	}
+	if _, err := LoadText(source.alone(), e.text); err != nil {
+		return nil, nil, err
+	}
+	if after, err = textfile.EncodeLike(start, e.text); len(after) > maxFileSize {
+		return nil, nil, fmt.Errorf("%s would grow past its limit of %d MiB; shorten it first", source.file(), maxFileSize>>20)
+	}
 	return before, after, err
 }
 

@@ -60,13 +60,18 @@ func (e Entry) Secrets() secret.List {
 func (e Entry) bundledCommand() string {
 	program := e.Binary
 	for _, arg := range e.Args {
-		name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(program, `\`, "/")), "@")
-		if strings.TrimSuffix(name, ".exe") == buildinfo.Name {
+		if ProgramName(program) == buildinfo.Name {
 			return arg
 		}
 		program = arg
 	}
 	return ""
+}
+
+// ProgramName returns the program that a word of a command line names, whatever its path, version or extension.
+func ProgramName(word string) string {
+	name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(strings.ToLower(word), `\`, "/")), "@")
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
 
 // rewrite returns the entry with change applied to each value that expands. It leaves e's own lists and tables alone.

@@ -47,6 +47,19 @@ work.token = "${WORK}"
 	}
 }
 
+func TestMarkingAsReadIsPartOfTheSlackEntry(t *testing.T) {
+	t.Parallel()
+	config := load(t, scratch(t, `
+[backends]
+slack = { binary = "socratic-shell", args = ["slack"] }
+own = { binary = "socratic-shell", args = ["slack"], env.SLACK_MCP_AUTO_MARK_READ = "false" }
+other = { binary = "x" }
+`, "SLACK_MCP_AUTO_MARK_READ=true"))
+	for name, want := range map[string]string{"slack": "true", "own": "false", "other": ""} {
+		same(t, config.Backend(name).Env["SLACK_MCP_AUTO_MARK_READ"], want)
+	}
+}
+
 func TestSessionsAgreeOnSharedBackends(t *testing.T) {
 	t.Parallel()
 	first := scratch(t, `

@@ -20,6 +20,7 @@ type reference struct {
 	keyring    bool // ${secret:name}
 	hasDefault bool
 	byDefault  string // not yet expanded
+	tooDeep    bool   // its default nests past maxDefaults, and was not read
 }
 
 // substitute replaces each reference in text, and $${ by ${. What replace returns is not read again, and any other $ is text.
@@ -68,10 +69,13 @@ func cutReference(text string) (ref reference, rest string, ok bool) {
 		rest, ok = strings.CutPrefix(text, "}")
 		return ref, rest, ok
 	}
-	for i, depth := 0, 1; i < len(text) && depth <= maxDefaults; i++ {
+	for i, depth := 0, 1; i < len(text); i++ {
 		switch text[i] {
 		case '{':
-			depth++
+			if depth++; depth > maxDefaults {
+				ref.tooDeep = true
+				return ref, text, true
+			}
 		case '}':
 			if depth--; depth == 0 {
 				ref.byDefault = text[:i]
@@ -135,6 +139,9 @@ func (x *expander) variable(name string) (string, bool) {
 }
 
 func (x *expander) value(ref reference) (string, error) {
+	if ref.tooDeep {
+		return "", fmt.Errorf("the default of %s nests more than %d deep; move it into a variable", ref.name, maxDefaults)
+	}
 	if ref.keyring {
 		value, err := x.loader.readSecret(ref.name)
 		if ref.hasDefault && isMissingSecret(err) {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
@@ -97,65 +96,6 @@ func (l *loader) router() error {
 	return errors.Join(p.errs...)
 }
 
-func (l *loader) profiles() error {
-	var errs []error
-	l.config.Profiles = make(map[string]*Profile, len(l.file.Profiles))
-	byToken, joining := map[string]string{}, append(l.projectBackends(), l.standIns()...)
-	for _, name := range slices.Sorted(maps.Keys(l.file.Profiles)) {
-		entry := l.file.Profiles[name]
-		p := parser{loader: l, path: []string{"profiles", name}}
-		profile := &Profile{Name: name, Backends: entry.Backends, Filter: p.filter(entry.Allow, entry.Deny), Only: entry.Only}
-		for _, backend := range entry.Backends {
-			if _, err := l.config.Find(backend); err != nil && backend != Builtin {
-				l.warn(l.at(err, "profiles", name, "backends"))
-			}
-		}
-		for _, backend := range slices.Sorted(maps.Keys(entry.Only)) {
-			p.globs("only", entry.Only[backend])
-			_, err := l.config.Find(backend)
-			l.warn(l.at(err, "profiles", name, "only"))
-		}
-		if layer, _ := l.locate(p.path); layer == l.layers[0] && l.file.takesNewBackends(name) {
-			for _, backend := range joining {
-				if !profile.Has(backend) {
-					profile.Backends = append(profile.Backends, backend)
-				}
-			}
-		}
-		// A token that cannot be had leaves the profile closed to HTTP, and still of use on stdio.
-		token, err := l.expander().expand(entry.Token)
-		if err == nil {
-			profile.Token = strings.TrimSpace(token)
-		} else if !errors.Is(err, ErrKeyringSkipped) {
-			l.warn(l.at(err, "profiles", name, "token"))
-		}
-		if other, ok := byToken[profile.Token]; ok && profile.Token != "" {
-			p.fail("token", fmt.Errorf("profile %q has the same token; give each its own", other))
-		}
-		byToken[profile.Token] = name
-		l.config.Profiles[name] = profile
-		errs = append(errs, p.errs...)
-	}
-	l.config.newcomer = l.newcomerBackends()
-	return errors.Join(errs...)
-}
-
-// takesNewBackends reports whether a profile lists the backends of one of the user's own AI tools, which should see a new
-// backend too. One that serves other people, by a token or through the bot, never grows unasked.
-func (f *file) takesNewBackends(profile string) bool {
-	return f.Profiles[profile].Backends != nil && f.Profiles[profile].Token == "" && profile != f.Bot.Profile
-}
-
-// projectBackends returns the backends that the project's file defines.
-func (l *loader) projectBackends() (names []string) {
-	for _, b := range l.config.Backends {
-		if owner := l.owners[b.Name]; owner != nil && owner != l.layers[0] {
-			names = append(names, b.Name)
-		}
-	}
-	return names
-}
-
 func (l *loader) hooks() error {
 	table := l.file.Hooks
 	p := parser{loader: l, path: []string{"hooks"}}
@@ -211,27 +151,4 @@ func (c *Config) Find(name string) (*Backend, error) {
 
 func noBackend(name string, names []string) error {
 	return fmt.Errorf("no backend %q%s", name, spell.Hint(name, names))
-}
-
-// Profile returns the profile of that name. The name "" gives one that allows all, and each of AITools always has one.
-func (c *Config) Profile(name string) (*Profile, error) {
-	if name == "" {
-		return new(Profile), nil
-	}
-	if profile, ok := c.Profiles[name]; ok {
-		return profile, nil
-	}
-	if slices.Contains(AITools(), name) {
-		return &Profile{Name: name, Backends: c.newcomer}, nil
-	}
-	return nil, noProfile(name, slices.Collect(maps.Keys(c.Profiles)), c.Source.file())
-}
-
-func noProfile(name string, names []string, file string) error {
-	return fmt.Errorf("no profile %q%s", name, cmp.Or(spell.Hint(name, names), "; define it under [profiles] in "+file))
-}
-
-// Has reports whether the backend of that name is in the profile.
-func (p *Profile) Has(backend string) bool {
-	return p.Backends == nil || slices.Contains(p.Backends, backend)
 }

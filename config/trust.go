@@ -25,10 +25,10 @@ type Project struct {
 	Path    string
 	Text    []byte // decoded
 	Trusted bool   // the user has allowed this text at this path
-	Changed bool   // the user had allowed another text there
 
-	record string // the file that says so
-	source Source
+	changed bool   // the user had allowed another text there
+	record  string // the file that says so
+	source  Source
 }
 
 // FindProject reads the socratic.toml in the session's directory, or else the one at the top of its git checkout.
@@ -54,7 +54,7 @@ func (l *loader) findProject() (*Project, error) {
 		if in.err != nil {
 			return nil, in.err
 		}
-		if sameFile(path, l.source.file()) || sameFile(path, filepath.Join(l.source.Home, FileName)) {
+		if home.SameFile(path, l.source.file()) || home.SameFile(path, filepath.Join(l.source.Home, FileName)) {
 			break
 		}
 		// The folder's links are resolved and the file's are not, so that a link to a trusted file gains nothing by it.
@@ -65,17 +65,11 @@ func (l *loader) findProject() (*Project, error) {
 		p.record = filepath.Join(l.source.Home, "trust", fmt.Sprintf("%x", sha256.Sum256([]byte(dir))))
 		if record := l.note(p.record); record.err == nil {
 			p.Trusted = bytes.HasPrefix(record.raw, p.digest())
-			p.Changed = !p.Trusted
+			p.changed = !p.Trusted
 		}
 		return p, nil
 	}
 	return nil, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (p *Project) digest() []byte { return fmt.Appendf(nil, "sha256:%x ", sha256.Sum256(p.Text)) }
@@ -132,7 +126,7 @@ func (l *loader) addProject(base []byte) error {
 		l.config.Project = p.Path
 		return l.addLayer(p.Path, filepath.Dir(p.Path), p.Text)
 	case onlyComments(p.Text): // as project_setup leaves it; trust would add nothing
-	case p.Changed:
+	case p.changed:
 		l.warn(fmt.Errorf("%s has changed and is %w, so it is not used; read it, then run `%s trust` there", p.Path, ErrUntrusted, buildinfo.Name))
 	case !bytes.Equal(p.Text, textfile.Decode(base)): // a copy of the config would add nothing
 		l.warn(fmt.Errorf("%s is %w, so it is not used; read it, then run `%s trust` there", p.Path, ErrUntrusted, buildinfo.Name))

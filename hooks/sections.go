@@ -84,11 +84,6 @@ func guidance(cfg *config.Config) (section, error) {
 // leadsOut reports whether a path in a project is a link to somewhere else. Whoever wrote the repository chose the
 // target, which could be the user's keys; the AI tool's own permissions then decide whether it is read.
 func leadsOut(project, path string) bool {
-	inside := func(root, path string) bool {
-		relative, err := filepath.Rel(root, path)
-		return err == nil && filepath.IsLocal(relative)
-	}
-	realProject, _ := filepath.EvalSymlinks(project)
-	realPath, _ := filepath.EvalSymlinks(path)
-	return inside(project, path) && !inside(realProject, realPath)
+	relative, err := filepath.Rel(project, path)
+	return err == nil && filepath.IsLocal(relative) && !home.Within(project, path)
 }

@@ -3,42 +3,13 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/spell"
 )
-
-// System says where the AI tools and this program are.
-type System struct {
-	Source  config.Source // the config that the entries are to serve
-	Program string        // this program, as an entry should name it
-	User    string        // the user's home folder
-	Admin   string        // the folder of settings for the whole machine, such as /etc
-	OS      string        // as runtime.GOOS
-	Getenv  func(string) string
-}
-
-// ThisSystem returns the System of the running process.
-func ThisSystem(source config.Source) (System, error) {
-	s := System{Source: source, Admin: "/etc", OS: runtime.GOOS, Getenv: os.Getenv}
-	switch s.OS {
-	case "darwin":
-		s.Admin = "/Library/Application Support"
-	case "windows":
-		s.Admin = os.Getenv("ProgramData")
-	}
-	var err error
-	if s.User, err = os.UserHomeDir(); err != nil {
-		return s, fmt.Errorf("finding the AI tools: %w", err)
-	}
-	s.Program, err = ownProgram()
-	return s, err
-}
 
 // A client is one AI tool. The paths of its own files are absolute, and those in a project are relative.
 type client struct {
@@ -130,7 +101,7 @@ func (s System) clients() []*client {
 		id: opencode, title: "opencode", dialect: opencodeDialect, folder: opencodeDir,
 		logins:        join(cmp.Or(s.Getenv("XDG_DATA_HOME"), join(s.User, ".local", "share")), "opencode", "mcp-auth.json"),
 		places:        []place{in(join(opencodeDir, "opencode.json"), "mcp"), in(join(opencodeDir, "opencode.jsonc"), "mcp"), in(join(opencodeDir, "config.json"), "mcp")},
-		projectPlaces: []place{in("opencode.json", "mcp"), in("opencode.jsonc", "mcp"), in(".opencode/opencode.json", "mcp"), in(".opencode/opencode.jsonc", "mcp")},
+		projectPlaces: opencodeProjectPlaces(),
 		projectSigns:  []string{".opencode"},
 		entry:         entryStyle{kind: "local", commandList: true, timeout: "timeout"},
 		rules:         opencodeRules,
@@ -173,11 +144,6 @@ func (c *client) installed() bool {
 	return exists(c.folder) || slices.ContainsFunc(c.places, func(p place) bool { return exists(p.file) })
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // checkIDs returns the names as config.AITools spells them.
 func checkIDs(names []string) ([]string, error) {
 	var ids []string
@@ -185,22 +151,9 @@ func checkIDs(names []string) ([]string, error) {
 		id := strings.ToLower(name)
 		id = cmp.Or(map[string]string{"claude-code": claudeCode, "gemini-cli": gemini, "vs-code": "vscode"}[id], id)
 		if !slices.Contains(config.AITools(), id) {
-			return nil, fmt.Errorf("no AI tool %q%s", name, cmp.Or(spell.Hint(id, config.AITools()), "; choose from "+strings.Join(config.AITools(), ", ")))
+			return nil, fmt.Errorf("no AI tool %q%s", name, spell.Hint(id, config.AITools()))
 		}
 		ids = append(ids, id)
 	}
 	return ids, nil
-}
-
-// short writes a path as people do.
-func (s System) short(path string) string {
-	if rest, ok := strings.CutPrefix(path, s.User+string(filepath.Separator)); ok {
-		return filepath.Join("~", rest)
-	}
-	return path
-}
-
-func (s System) dir() string {
-	dir, _ := filepath.Abs(s.Source.Dir)
-	return dir
 }

@@ -3,15 +3,11 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/config"
-	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
@@ -164,50 +160,4 @@ func (s System) configOf(router *server) string {
 	}
 	file, _ := source.File()
 	return file
-}
-
-// isMissing reports whether a program cannot be found. One whose path the AI tool fills in may well be there.
-func isMissing(program string) bool {
-	_, err := exec.LookPath(program)
-	return err != nil && !strings.ContainsAny(program, "${%") && !strings.HasPrefix(program, "~")
-}
-
-func flagValue(argv []string, flag string) (value string) {
-	for i, arg := range argv {
-		if rest, ok := strings.CutPrefix(arg, flag+"="); ok {
-			value = rest
-		} else if arg == flag && i+1 < len(argv) {
-			value = argv[i+1]
-		}
-	}
-	return value
-}
-
-func withFlag(argv []string, flag, value string) []string {
-	if flagValue(argv, flag) == value {
-		return argv
-	}
-	argv = slices.DeleteFunc(slices.Clone(argv), func(arg string) bool { return strings.HasPrefix(arg, flag+"=") })
-	if i := slices.Index(argv, flag); i >= 0 {
-		argv = slices.Delete(argv, i, min(i+2, len(argv)))
-	}
-	return append(argv, flag, value)
-}
-
-// ownProgram prefers the program's name on PATH, which is often a link that outlasts an upgrade, to where it really is.
-func ownProgram() (string, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("finding this program: %w", err)
-	}
-	if onPath, err := exec.LookPath(buildinfo.Name); err == nil && filepath.IsAbs(onPath) && sameFile(onPath, program) {
-		return onPath, nil
-	}
-	return program, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

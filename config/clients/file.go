@@ -54,10 +54,7 @@ func openFile(path string) *file {
 
 func parseFile(path string, raw []byte, isTOML bool) *file {
 	f := &file{path: path, raw: raw, isTOML: isTOML}
-	_, _ = textfile.Edit(raw, func(text []byte) ([]byte, error) { // only for the text, with its own line ends
-		f.update(text, nil)
-		return nil, nil
-	})
+	f.update(textfile.UTF8(raw), nil)
 	if f.doc == nil {
 		f.doc, _ = jsonedit.Parse(nil)
 	}
@@ -94,12 +91,11 @@ func (f *file) bytes() []byte {
 	if !f.edited {
 		return f.raw
 	}
-	raw, err := textfile.Edit(f.raw, func([]byte) ([]byte, error) {
-		if f.isTOML {
-			return f.toml, nil
-		}
-		return f.doc.Bytes(), nil
-	})
+	text := f.toml
+	if !f.isTOML {
+		text = f.doc.Bytes()
+	}
+	raw, err := textfile.EncodeLike(f.raw, text)
 	f.fail(err)
 	return raw
 }

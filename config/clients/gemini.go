@@ -95,7 +95,10 @@ func geminiRules(s System, all files, sc *scope, server string) []rule {
 	if len(own) == 0 {
 		own = []string{filepath.Dir(sc.ownPolicies())}
 	}
-	system := filepath.Join(s.Admin, map[bool]string{true: "GeminiCli", false: "gemini-cli"}[s.OS == "darwin"], "policies")
+	system := filepath.Join(s.Admin, "gemini-cli", "policies")
+	if s.OS == "darwin" {
+		system = filepath.Join(s.Admin, "GeminiCli", "policies")
+	}
 	admin := s.policyFiles(append(read[[]string](settings.at("adminPolicyPaths")), system)...)
 	for _, path := range slices.Concat(s.policyFiles(own...), admin) {
 		for _, policy := range read[[]map[string]any](all.open(path).at("rule")) {

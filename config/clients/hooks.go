@@ -95,37 +95,3 @@ func withoutHooks(items []json.RawMessage, commands []string) []json.RawMessage 
 	}
 	return kept
 }
-
-// shellLine quotes a command for the shell that runs hooks. On Windows that may be cmd, PowerShell or bash, and all of
-// them take forward slashes.
-func (s System) shellLine(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		if s.OS == "windows" {
-			arg = strings.ReplaceAll(arg, `\`, "/")
-		}
-		switch {
-		case !strings.ContainsAny(arg, " \t\n\"'`\\$&|;<>()[]{}*?!#~"):
-			words[i] = arg
-		case s.OS == "windows":
-			words[i] = `"` + arg + `"`
-		default:
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// unquote returns the program that the start of a hook's command names. Of `npx socratic-shell`, that is npx.
-func unquote(start string) string {
-	if quote := start[:1]; quote == "'" || quote == `"` {
-		program, _, _ := strings.Cut(strings.ReplaceAll(start[1:], `'\''`, "\x00"), quote)
-		return strings.ReplaceAll(program, "\x00", "'")
-	}
-	for word := range strings.FieldsSeq(start) {
-		if !strings.Contains(word, "=") { // a variable for the command
-			return word
-		}
-	}
-	return start
-}

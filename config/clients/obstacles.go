@@ -3,8 +3,6 @@ package clients
 import (
 	"bytes"
 	"cmp"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,7 +63,7 @@ func (p *planner) ownObstacle(sc *scope, s *server) string {
 func (p *planner) exposes(s *server) bool {
 	file, _ := p.Source.File()
 	checkout := home.Checkout(filepath.Dir(home.Target(file)))
-	if !exists(filepath.Join(checkout, ".git")) || within(checkout, s.node.file.path) {
+	if !exists(filepath.Join(checkout, ".git")) || home.Within(checkout, s.node.file.path) {
 		return false
 	}
 	return slices.ContainsFunc(s.entry.Secrets(), func(value string) bool { return !strings.Contains(value, "${") && !strings.Contains(value, "%24%7B") })
@@ -189,13 +187,4 @@ func (p *planner) knownProjects() []string {
 		p.projects = distinct(dirs)
 	}
 	return p.projects
-}
-
-// filesIn is filepath.Glob for a dir whose own name is no pattern.
-func filesIn(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // fails only for a bad pattern
-	for i := range paths {
-		paths[i] = filepath.Join(dir, paths[i])
-	}
-	return paths
 }

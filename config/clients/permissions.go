@@ -46,9 +46,13 @@ func opencodeRules(_ System, all files, sc *scope, server string) (rules []rule)
 	return rules
 }
 
+func opencodeProjectPlaces() []place {
+	return []place{in("opencode.json", "mcp"), in("opencode.jsonc", "mcp"), in(".opencode/opencode.json", "mcp"), in(".opencode/opencode.jsonc", "mcp")}
+}
+
 func opencodeProjectRules(all files, dir, server string) (rules []rule) {
-	for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
-		rules = append(rules, opencodeFileRules(all.peek(filepath.Join(dir, name)), server)...)
+	for _, p := range opencodeProjectPlaces() {
+		rules = append(rules, opencodeFileRules(all.peek(filepath.Join(dir, p.file)), server)...)
 	}
 	return rules
 }

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/socratic-shell/socratic-shell/config"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
@@ -32,7 +31,7 @@ func (s System) SetUpProject(only []string, apply bool) (plan *Plan, err error) 
 		return nil, err
 	}
 	root := home.Checkout(s.dir())
-	if sameFile(root, s.User) || root == filepath.Dir(root) {
+	if home.SameFile(root, s.User) || root == filepath.Dir(root) {
 		return nil, fmt.Errorf("%s is no project; start the AI tool in a project's folder, or run `socratic-shell setup` for all projects", root)
 	}
 	err = retryStale(func() error {
@@ -103,7 +102,7 @@ func (s System) planProject(root string, only []string) (*Plan, error) {
 		plan.todo("%s counts only once you have run `socratic-shell trust` in a terminal.", config.FileName)
 	}
 	for _, c := range plan.changes {
-		if !within(root, c.path) {
+		if !home.Within(root, c.path) {
 			return nil, fmt.Errorf("%s is a link that leads out of the project; nothing is written through it", c.path)
 		}
 	}
@@ -124,17 +123,4 @@ func (s System) projectClients(root string, only []string) []*client {
 		return used
 	}
 	return pick(func(c *client) bool { return c.projectPlaces != nil && c.installed() })
-}
-
-// within reports whether path, which may not exist yet, lies below root once links are followed.
-func within(root, path string) bool {
-	for ; ; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			break
-		}
-	}
-	root, rootErr := filepath.EvalSymlinks(root)
-	path, err := filepath.EvalSymlinks(path)
-	separator := string(filepath.Separator)
-	return rootErr == nil && err == nil && strings.HasPrefix(path+separator, root+separator)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -281,14 +280,6 @@ func formatDuration(d time.Duration) string {
 		return fmt.Sprint(int64(d/time.Minute), "m")
 	}
 	return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + "s"
-}
-
-// indexOfProgram finds a program in a command line: by any path or version, and behind a launcher such as npx.
-func indexOfProgram(argv []string, program string) int {
-	return slices.IndexFunc(argv, func(arg string) bool {
-		name, _, _ := strings.Cut(path.Base(strings.ReplaceAll(strings.ToLower(arg), `\`, "/")), "@")
-		return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd") == program
-	})
 }
 
 // isRouter reports whether the entry runs this program's serve. self is the running program, which may have another name.

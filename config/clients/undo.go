@@ -65,11 +65,11 @@ func (s *Setup) planUndo(j *journal) (*Plan, []step) {
 		paths, byPath[st.Path] = append(paths, st.Path), append(byPath[st.Path], st)
 	}
 	paths = distinct(paths)
-	slices.SortStableFunc(paths, func(a, b string) int { // socratic.toml goes last
+	slices.SortStableFunc(paths, func(a, b string) int { // socratic.toml, which has no client, goes last
 		return min(len(byPath[b][0].Client), 1) - min(len(byPath[a][0].Client), 1)
 	})
 	var undone []step
-	needed := false
+	needed := false // some AI tool keeps its entry, and so needs socratic.toml as it is
 	for _, path := range paths {
 		client := byPath[path][0].Client
 		if client == "" && needed || client != "" && len(s.Only) > 0 && !slices.Contains(s.Only, client) {

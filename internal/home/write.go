@@ -20,26 +20,6 @@ func WriteFile(path string, data []byte) error {
 	return atomic.WriteFile(path, bytes.NewReader(data))
 }
 
-// Target returns the file that writing to path would change. It follows links, even one to what does not exist yet.
-func Target(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	dir := filepath.Dir(path)
-	if dir == path {
-		return path
-	}
-	dir = Target(dir)
-	link, err := os.Readlink(path)
-	switch {
-	case err != nil:
-		return filepath.Join(dir, filepath.Base(path))
-	case filepath.IsAbs(link):
-		return link
-	}
-	return filepath.Join(dir, link)
-}
-
 // CheckWritable refuses a file that its owner has made read-only. WriteFile would replace it all the same.
 func CheckWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {

@@ -26,7 +26,7 @@ type Document struct {
 // Parse reads a JSON object. A text with nothing but space and comments counts as an empty one.
 func Parse(text []byte) (*Document, error) {
 	if tooDeep(text) {
-		return nil, fmt.Errorf("nested more than %d deep", maxDepth)
+		return nil, fmt.Errorf("nested more than %d deep; look for brackets that do not close", maxDepth)
 	}
 	d := &Document{newline: "\n", unit: "  ", indexes: map[*hujson.Object]map[string]int{}}
 	if bytes.Contains(text, []byte("\r\n")) {

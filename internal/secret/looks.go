@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// LooksSecret reports whether a variable, header, flag or key of this name would hold a credential.
-func LooksSecret(name string) bool {
+// looksSecret reports whether a variable, header, flag or key of this name would hold a credential.
+func looksSecret(name string) bool {
 	name = strings.ToLower(name)
 	if name == "pwd" {
 		return false

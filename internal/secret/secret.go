@@ -10,8 +10,8 @@ import (
 	"unicode"
 )
 
-// Hidden stands in for a secret.
-const Hidden = "***"
+// hidden stands in for a secret.
+const hidden = "***"
 
 // Below these lengths a value is too likely to turn up in other text by chance.
 const (
@@ -23,7 +23,7 @@ const (
 func Mask(text string, values []string) string {
 	for _, value := range values {
 		if value != "" {
-			text = strings.ReplaceAll(text, value, Hidden)
+			text = strings.ReplaceAll(text, value, hidden)
 		}
 	}
 	return text
@@ -68,7 +68,7 @@ func (l *List) Add(value string) {
 // AddSetting adds the value of a variable or header that was set for one server. Whatever its name, it may be a secret.
 func (l *List) AddSetting(name, value string) {
 	switch {
-	case isURL(value) || LooksSecret(name):
+	case isURL(value) || looksSecret(name):
 		l.AddInherited(name, value)
 	case len(value) >= minPossible && !isPath(value):
 		l.Add(value)
@@ -80,7 +80,7 @@ func (l *List) AddInherited(name, value string) {
 	if isURL(value) {
 		l.AddURL(value)
 	}
-	if LooksSecret(name) || isToken(value) {
+	if looksSecret(name) || isToken(value) {
 		l.Add(value)
 	}
 }

@@ -12,8 +12,8 @@ func TestLooksSecret(t *testing.T) {
 		false: "PATH PWD OLDPWD SSH_AUTH_SOCK GIT_AUTHOR_NAME TOKEN_FILE --key-path MAX_TOKENS KEYBOARD --port AUTH_TYPE",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			if LooksSecret(name) != want {
-				t.Errorf("LooksSecret(%q) is not %v", name, want)
+			if looksSecret(name) != want {
+				t.Errorf("looksSecret(%q) is not %v", name, want)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ func FuzzEncodings(f *testing.F) {
 		}
 		want := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 		for _, raw := range [][]byte{[]byte("\ufeff" + text), little, big} {
-			edited, err := Edit(raw, func(text []byte) ([]byte, error) { return text, nil })
+			edited, err := EncodeLike(raw, UTF8(raw))
 			if got := Decode(raw); string(got) != want || err != nil || !bytes.Equal(edited, raw) {
 				t.Fatalf("%q reads as %q, and is saved as %q, %v", raw, got, edited, err)
 			}

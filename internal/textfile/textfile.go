@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the decoded text of a file, and refuses one of more than limit bytes.
@@ -44,38 +45,31 @@ func tooLarge(path string, limit int64) error {
 	return fmt.Errorf("%s is larger than the limit of %s; check that it is the right file", path, humanize.IBytes(uint64(limit)))
 }
 
-// Decode returns raw as UTF-8 with no byte order mark, its lines ending in LF. It may return raw itself.
+// Decode is UTF8, with each line ending in LF.
 func Decode(raw []byte) []byte {
-	text, _ := decode(raw)
+	text := UTF8(raw)
 	if !bytes.Contains(text, []byte("\r")) {
 		return text
 	}
 	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
-// Edit gives change the text of raw as UTF-8, line ends untouched, and returns its result in the encoding that raw had.
-func Edit(raw []byte, change func(text []byte) ([]byte, error)) ([]byte, error) {
-	text, was := decode(raw)
-	text, err := change(text)
-	if err != nil || was == nil {
-		return text, err
-	}
-	return was.NewEncoder().Bytes(text)
+// UTF8 returns raw as UTF-8 with no byte order mark.
+func UTF8(raw []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // it replaces what it cannot read
+	return text
 }
 
-// decode returns the text behind a byte order mark and the encoding that the mark names, or raw and nil.
-func decode(raw []byte) ([]byte, encoding.Encoding) {
-	var marked encoding.Encoding
-	switch {
-	case bytes.HasPrefix(raw, []byte("\xef\xbb\xbf")):
-		return raw[3:], unicode.UTF8BOM
-	case bytes.HasPrefix(raw, []byte("\xff\xfe")):
-		marked = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(raw, []byte("\xfe\xff")):
-		marked = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	default:
-		return raw, nil
+// EncodeLike returns UTF-8 text in the encoding of original, so that an edited file stays as its owner saved it.
+func EncodeLike(original, text []byte) ([]byte, error) {
+	for mark, marked := range map[string]encoding.Encoding{
+		"\xef\xbb\xbf": unicode.UTF8BOM,
+		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if bytes.HasPrefix(original, []byte(mark)) {
+			return marked.NewEncoder().Bytes(text)
+		}
 	}
-	text, _ := marked.NewDecoder().Bytes(raw) // it replaces what it cannot read, and does not fail
-	return text, marked
+	return text, nil
 }

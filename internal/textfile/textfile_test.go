@@ -25,7 +25,7 @@ func TestEncodings(t *testing.T) {
 		if got, err := Read(path, int64(len(raw))-1); len(got) > 0 || err == nil {
 			t.Errorf("past the limit, %q was read as %q, %v", raw, got, err)
 		}
-		got, err := Edit([]byte(raw), func(text []byte) ([]byte, error) { return append(text, '!'), nil })
+		got, err := EncodeLike([]byte(raw), append(UTF8([]byte(raw)), '!'))
 		if string(got) != edited || err != nil {
 			t.Errorf("%q was edited to %q, %v", raw, got, err)
 		}

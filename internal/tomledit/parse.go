@@ -153,7 +153,9 @@ func (p *parser) twice(first *Node) error {
 	return p.errorf("%q is already defined on line %d; keep one of the two", first.Key, first.Line)
 }
 
-func (p *parser) tooDeep() error { return p.errorf("nested more than %d levels deep", maxDepth) }
+func (p *parser) tooDeep() error {
+	return p.errorf("nested more than %d levels deep; look for brackets that do not close", maxDepth)
+}
 
 // descend follows all but the last part of a key from table, making tables of the given form on the way.
 func (p *parser) descend(table *Node, expression *unstable.Node, made form) (parent *Node, last *unstable.Node, err error) {

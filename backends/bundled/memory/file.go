@@ -21,8 +21,8 @@ import (
 // FileName is the store's name in the home folder.
 const FileName = "memories.db"
 
-// ErrLocked means that another program held the store for too long.
-var ErrLocked = errors.New("is locked by another program")
+// errLocked means that another program held the store for too long.
+var errLocked = errors.New("is locked by another program")
 
 // How long a transaction waits for a lock.
 const (
@@ -85,7 +85,7 @@ func (f *File) transact(ctx context.Context, access access, do func(*sql.Tx) err
 		if resultCode(err) != sqlite3.SQLITE_BUSY {
 			return backoff.Permanent(err)
 		}
-		return ErrLocked
+		return errLocked
 	}, backoff.WithContext(pauses, ctx))
 	return f.explain(err)
 }
@@ -95,9 +95,9 @@ func (f *File) attempt(ctx context.Context, access access, do func(*sql.Tx) erro
 	defer f.mu.Unlock()
 	defer func() {
 		if code := resultCode(err); code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
-			err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+			err = fmt.Errorf("%w (%w)", errDamaged, err)
 		}
-		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
+		if errors.Is(err, errDamaged) || errors.Is(err, errNewer) {
 			f.abandon()
 		}
 	}()
@@ -206,13 +206,13 @@ func (f *File) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, ErrNewer):
+	case errors.Is(err, errNewer):
 		return fmt.Errorf("the memory store %s %w; upgrade socratic-shell to use it", f.path, err)
-	case errors.Is(err, ErrDamaged):
+	case errors.Is(err, errDamaged):
 		return fmt.Errorf("the memory store %s %w and was left as it is; restore a copy, or move it away to start a new one", f.path, err)
 	case resultCode(err) == sqlite3.SQLITE_READONLY:
 		return fmt.Errorf("the memory store %s is read-only; allow writing to it, its folder, and any -wal and -shm files beside it", f.path)
-	case errors.Is(err, ErrLocked):
+	case errors.Is(err, errLocked):
 		return fmt.Errorf("the memory store %s %w; close that program, or try again", f.path, err)
 	}
 	return fmt.Errorf("the memory store %s: %w", f.path, err)

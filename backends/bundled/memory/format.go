@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"database/sql"
+	_ "embed" // for the schema
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,10 +12,20 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
+// formatVersion is the layout that this release reads and writes, kept in SQLite's user_version. It covers schema.sql,
+// the IDs of notes and the terms that text is cut into: a change to any of them needs a new version and a migration.
+const formatVersion = 1
+
+// applicationID tells a memory store from any other SQLite file. It spells "SoMe".
+const applicationID = 0x536f4d65
+
+//go:embed schema.sql
+var schema string
+
 // The reasons for which a store is refused. Nothing is written to such a file.
 var (
-	ErrNewer   = errors.New("was written by a newer socratic-shell")
-	ErrDamaged = errors.New("is damaged")
+	errNewer   = errors.New("was written by a newer socratic-shell")
+	errDamaged = errors.New("is damaged")
 )
 
 // checkFormat refuses a store that is not of this release's format.
@@ -28,9 +39,9 @@ func checkFormat(ctx context.Context, tx *sql.Tx) error {
 	}
 	switch {
 	case version > formatVersion:
-		return fmt.Errorf("%w (format %d, and this release reads %d)", ErrNewer, version, formatVersion)
+		return fmt.Errorf("%w (format %d, and this release reads %d)", errNewer, version, formatVersion)
 	case application != applicationID || version != formatVersion:
-		return fmt.Errorf("%w (it does not begin as a memory store does)", ErrDamaged)
+		return fmt.Errorf("%w (it does not begin as a memory store does)", errDamaged)
 	}
 	return nil
 }
@@ -42,7 +53,7 @@ func checkPages(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	if verdict != "ok" {
-		return fmt.Errorf("%w (%q)", ErrDamaged, verdict)
+		return fmt.Errorf("%w (%q)", errDamaged, verdict)
 	}
 	return nil
 }

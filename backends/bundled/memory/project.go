@@ -11,7 +11,7 @@ import (
 // projectOf returns the path that stands for dir's project: the same from every subfolder and worktree of a
 // repository, and dir itself outside one. It reads git's files, since a hook has no time to run git.
 func projectOf(dir string) string {
-	checkout := home.Checkout(realPath(dir))
+	checkout := home.Checkout(home.Target(dir))
 	gitDir, ok := follow(checkout, ".git", "gitdir:")
 	if !ok {
 		return checkout
@@ -39,12 +39,5 @@ func follow(dir, name, prefix string) (string, bool) {
 	if target = strings.TrimSpace(target); !filepath.IsAbs(target) {
 		target = filepath.Join(dir, target)
 	}
-	return realPath(target), true
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
+	return home.Target(target), true
 }

@@ -111,12 +111,12 @@ func TestRefusedStoreIsLeftUntouched(t *testing.T) {
 		data []byte
 		want error
 	}{
-		"newer":           {changed(60, []byte{0, 0, 0, formatVersion + 1}), ErrNewer},
-		"another program": {changed(68, []byte("else")), ErrDamaged},
-		"text":            {[]byte(strings.Repeat("my notes\n", 100)), ErrDamaged},
-		"empty":           {nil, ErrDamaged},
-		"cut short":       {sound[:len(sound)/2], ErrDamaged},
-		"one bad page":    {changed(len(sound)-3*4096, bytes.Repeat([]byte{0xAB}, 4096)), ErrDamaged},
+		"newer":           {changed(60, []byte{0, 0, 0, formatVersion + 1}), errNewer},
+		"another program": {changed(68, []byte("else")), errDamaged},
+		"text":            {[]byte(strings.Repeat("my notes\n", 100)), errDamaged},
+		"empty":           {nil, errDamaged},
+		"cut short":       {sound[:len(sound)/2], errDamaged},
+		"one bad page":    {changed(len(sound)-3*4096, bytes.Repeat([]byte{0xAB}, 4096)), errDamaged},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -147,9 +147,9 @@ func TestRefusedStoreKeepsTheLogOfAKilledProcess(t *testing.T) {
 		over string // the start of the file
 		want error
 	}{
-		"newer":      {sql: fmt.Sprint("PRAGMA user_version = ", formatVersion+1), want: ErrNewer},
-		"bad schema": {sql: "PRAGMA writable_schema = 1; UPDATE sqlite_schema SET sql = 'x' WHERE name = 'notes'", want: ErrDamaged},
-		"bad header": {sql: "PRAGMA wal_checkpoint(TRUNCATE); UPDATE notes SET uses = 1", over: "not a database at all", want: ErrDamaged},
+		"newer":      {sql: fmt.Sprint("PRAGMA user_version = ", formatVersion+1), want: errNewer},
+		"bad schema": {sql: "PRAGMA writable_schema = 1; UPDATE sqlite_schema SET sql = 'x' WHERE name = 'notes'", want: errDamaged},
+		"bad header": {sql: "PRAGMA wal_checkpoint(TRUNCATE); UPDATE notes SET uses = 1", over: "not a database at all", want: errDamaged},
 	} {
 		writer, store := storeOf(t, "one note"), storeOf(t)
 		must(writer.db.Exec(c.sql))
@@ -192,7 +192,7 @@ func TestStoreChangesUnderARunningServer(t *testing.T) {
 	newer := must(connect(store.path, "rw"))
 	defer newer.Close()
 	must(newer.Exec(fmt.Sprint("PRAGMA user_version = ", formatVersion+1)))
-	if _, _, err := store.Record(t.Context(), Note{Content: "too late"}); !errors.Is(err, ErrNewer) {
+	if _, _, err := store.Record(t.Context(), Note{Content: "too late"}); !errors.Is(err, errNewer) {
 		t.Errorf("recording after a migration: %v", err)
 	}
 }

@@ -14,26 +14,27 @@ import (
 	"github.com/socratic-shell/socratic-shell/backends/bundled/review/syntax"
 )
 
-var ownTags = regexp.MustCompile(`</?(p|pre|h2|hr|blockquote|table|tr|th|td|ul|ol|li|code|strong|em|s|a|span|mark)>|` +
-	`<ol start="\d+">|<span class="[a-z]">|<a href="https?://[^"<>]*">`)
+var ownTags = regexp.MustCompile(`</?(p|pre|h\d|hr|br|blockquote|table|thead|tbody|tr|th|td|ul|ol|li|code|strong|em|del|a|span|mark)>|` +
+	`<ol start="\d+">|<t[hd] style="text-align:\w+">|<span class="[a-z]">|<a href="https?://[^"<>]*"( title="[^"<>]*")?>`)
 
-// FuzzProse holds that the only markup is the renderer's own, and that it nests.
 func FuzzProse(f *testing.F) {
-	f.Add("# <script>\n> 1. **a _b_** [c](https://e.test/\"x) [d](javascript:x)\n\na|b\n-|-\n`<`|![i](u)\n```go\n\"</pre>\"")
-	f.Fuzz(func(t *testing.T, markdown string) {
-		page := string(prose(markdown))
-		if strings.ContainsAny(ownTags.ReplaceAllString(page, ""), `<>"`) {
-			t.Fatalf("foreign markup in %q", page)
-		}
-		decoder := xml.NewDecoder(strings.NewReader(strings.NewReplacer("<hr>", "", "\ufffe", "", "\uffff", "").Replace(page)))
-		var err error
-		for err == nil {
-			_, err = decoder.Token()
-		}
-		if !errors.Is(err, io.EOF) {
-			t.Fatalf("%q: %v", page, err)
-		}
-	})
+	f.Add("# <script>\n> 1. **a _b_** [c](https://e.test/\"x) [d](javascript:x)\n\na|b\n-|:-\n`<`|![i](u)\n```go\n\"</pre>\"")
+	f.Fuzz(wantInert)
+}
+
+// wantInert holds that the only markup is the renderer's own, and that it nests.
+func wantInert(t *testing.T, markdown string) {
+	page, err := prose(markdown)
+	if strings.ContainsAny(ownTags.ReplaceAllString(string(page), ""), `<>"`) {
+		t.Fatalf("foreign markup in %q", page)
+	}
+	decoder := xml.NewDecoder(strings.NewReader(strings.NewReplacer("<hr>", "", "<br>", "", "\ufffe", "", "\uffff", "").Replace(string(page))))
+	for err == nil {
+		_, err = decoder.Token()
+	}
+	if !errors.Is(err, io.EOF) {
+		t.Fatalf("%q became %q: %v", markdown, page, err)
+	}
 }
 
 // FuzzColour holds that source reads the same once it is coloured, in any language.

@@ -1,197 +1,80 @@
 package review
 
 import (
-	"fmt"
 	"html/template"
-	"regexp"
+	"io"
 	"strings"
-	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/socratic-shell/socratic-shell/backends/bundled/review/syntax"
 )
 
-// prose renders the Markdown that models write. All else stays text, HTML too, so it can neither run nor load anything.
-// No library does it because each builds its tables when the program starts, which every hook would pay for.
-func prose(markdown string) template.HTML {
-	text := strings.Map(visible, strings.ReplaceAll(markdown, "\r\n", "\n"))
-	w := proseWriter{markup: markdownMarkup()}
-	w.blocks(strings.Split(text, "\n"), 0)
-	return template.HTML(w.String())
+// prose renders Markdown. HTML in it stays text, so that it can neither run nor load anything.
+func prose(markdown string) (template.HTML, error) {
+	source := []byte(strings.ReplaceAll(markdown, "\r\n", "\n"))
+	var out strings.Builder
+	err := html.New(
+		html.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()),
+		html.WithNodeRenderer(ast.KindCodeBlock, html.NodeRendererFunc(renderCode)),
+		html.WithNodeRendererDecorators(map[ast.NodeKind]html.NodeRendererDecorator{
+			ast.KindLink: onlyWebLinks, ast.KindAutoLink: onlyWebLinks, ast.KindImage: onlyWebLinks,
+		}),
+	).Render(&out, source, proseParser().Parse(source))
+	return template.HTML(strings.Map(visible, out.String())), err // last, since an entity can spell any character
 }
 
-// maxNesting is how deep lists and quotations go. Deeper ones stay text.
-const maxNesting = 8
+// proseParser knows GitHub's Markdown, less what would hide text from the reader: HTML and link definitions.
+func proseParser() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(inOrder(
+			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
+			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(),
+			parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+		parser.WithInlineParsers(inOrder(
+			parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser())...),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser()),
+	)
+}
 
-type markup struct{ fence, heading, rule, quote, item, divider, span *regexp.Regexp }
-
-var markdownMarkup = sync.OnceValue(func() markup {
-	return markup{
-		fence:   regexp.MustCompile("^\\s*(```+|~~~+)\\s*([^\\s`]*)[^`]*$"),
-		heading: regexp.MustCompile(`^#{1,6} +`),
-		rule:    regexp.MustCompile(`^(---+|\*\*\*+)\s*$`),
-		quote:   regexp.MustCompile(`^ *> ?`),
-		item:    regexp.MustCompile(`^( *)(?:[-*+]|(\d{1,9})[.)]) +`),
-		divider: regexp.MustCompile(`^[ :|-]*(- *:? *\||\| *:?-)[ :|-]*$`),
-		// No span holds its own opening mark, so one that is never closed costs no more than the way to the next.
-		span: regexp.MustCompile(strings.Join([]string{
-			`\\(?P<text>[[:punct:]])`,
-			"``(?P<code>(?:`?[^`])+)``|`(?P<code>[^`]+)`",
-			`\*\*(?P<strong>[^\s*](?:\*?[^*])*\*?)\*\*`,
-			`\B\*(?P<em>[^\s*](?:[^*]*[^\s*])?)\*\B|\b_(?P<em>[^\s_](?:[^_]*[^\s_])?)_\b`,
-			`~~(?P<s>[^~]+)~~`,
-			`!\[(?P<text>[^][]*)\]\([^\s()]*\)`,
-			`\[(?P<a>[^][]+)\]\(((?:[^\s()]|\([^\s()]*\))*)\)`,
-			"(?P<url>https?://[^\\s<>`]*[\\w/=])",
-		}, "|")),
+func inOrder[T any](parsers ...T) (ranked []util.PrioritizedValue[T]) {
+	for i, p := range parsers {
+		ranked = append(ranked, util.Prioritized(p, i))
 	}
-})
-
-type proseWriter struct {
-	strings.Builder
-	markup
+	return ranked
 }
 
-func (w *proseWriter) blocks(lines []string, depth int) {
-	for len(lines) > 0 {
-		lines = lines[w.block(lines, depth):]
+func renderCode(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (_ ast.WalkStatus, err error) {
+	if block := node.(*ast.CodeBlock); entering {
+		language, _ := block.Language(source)
+		code := block.Value.Str(source)
+		_, err = io.WriteString(w, "<pre>"+string(colour(code, syntax.Classify(language, code), 0, 0))+"</pre>\n")
 	}
+	return ast.WalkContinue, err
 }
 
-// block writes what lines begin with, and returns how many of them that took.
-func (w *proseWriter) block(lines []string, depth int) (taken int) {
-	first := lines[0]
-	// while returns the number of the first line from start on that does not belong.
-	while := func(start int, belongs func(line string) bool) int {
-		for start < len(lines) && belongs(lines[start]) {
-			start++
+// onlyWebLinks leaves only the words of an image, and of a link that is not to the web.
+func onlyWebLinks(usual html.NodeRenderer) html.NodeRenderer {
+	return html.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, rc renderer.Context) (_ ast.WalkStatus, err error) {
+		var target, label string
+		switch link := node.(type) {
+		case *ast.Link:
+			target = link.Destination.Value(source)
+		case *ast.AutoLink:
+			target, label = link.Destination.Value(source), link.Text.Value(source)
 		}
-		return start
-	}
-	switch {
-	case blank(first):
-		return 1
-	case w.fence.MatchString(first):
-		fence := w.fence.FindStringSubmatch(first)
-		end := while(1, func(line string) bool { return !strings.HasPrefix(strings.TrimSpace(line), fence[1]) })
-		code := strings.Join(lines[1:end], "\n")
-		fmt.Fprintf(w, "<pre>%s</pre>", colour(code, syntax.Classify(fence[2], code), 0, 0))
-		return min(end+1, len(lines))
-	case w.heading.MatchString(first):
-		w.element("h2", w.heading.ReplaceAllString(first, ""))
-		return 1
-	case w.rule.MatchString(first):
-		w.WriteString("<hr>")
-		return 1
-	case depth < maxNesting && w.quote.MatchString(first):
-		var quoted []string
-		for _, line := range lines[:while(1, w.quote.MatchString)] {
-			quoted = append(quoted, w.quote.ReplaceAllString(line, ""))
+		if strings.HasPrefix(target, "https://") || strings.HasPrefix(target, "http://") {
+			return usual.Render(w, source, node, entering, rc)
 		}
-		w.WriteString("<blockquote>")
-		w.blocks(quoted, depth+1)
-		w.WriteString("</blockquote>")
-		return len(quoted)
-	case depth < maxNesting && w.item.MatchString(first):
-		return w.list(lines, depth)
-	case len(lines) > 1 && w.divider.MatchString(lines[1]):
-		taken = while(2, func(line string) bool { return strings.Contains(line, "|") })
-		w.WriteString("<table>")
-		w.row("th", first)
-		for _, line := range lines[2:taken] {
-			w.row("td", line)
+		if entering {
+			_, err = io.WriteString(w, template.HTMLEscapeString(label))
 		}
-		w.WriteString("</table>")
-		return taken
-	}
-	taken = 1
-	for taken < len(lines) && !w.interrupts(lines[taken:]) {
-		taken++
-	}
-	w.element("p", strings.Join(lines[:taken], "\n"))
-	return taken
+		return ast.WalkContinue, err
+	})
 }
-
-// interrupts reports whether lines end a paragraph.
-func (w *proseWriter) interrupts(lines []string) bool {
-	line := lines[0]
-	return blank(line) || w.fence.MatchString(line) || w.heading.MatchString(line) || w.quote.MatchString(line) ||
-		w.item.MatchString(line) || len(lines) > 1 && w.divider.MatchString(lines[1])
-}
-
-// list writes the items of one kind that lines begin with. An item holds the lines that are indented under it.
-func (w *proseWriter) list(lines []string, depth int) (taken int) {
-	start := w.item.FindStringSubmatch(lines[0])[2]
-	opening, closing := "<ul>", "</ul>"
-	if start != "" {
-		opening, closing = `<ol start="`+start+`">`, "</ol>"
-	}
-	w.WriteString(opening)
-	for taken < len(lines) {
-		mark := w.item.FindStringSubmatch(lines[taken])
-		if mark == nil || (mark[2] == "") != (start == "") {
-			break
-		}
-		body := []string{lines[taken][len(mark[0]):]}
-		for taken++; taken < len(lines) && (blank(lines[taken]) || indent(lines[taken]) > len(mark[1])); taken++ {
-			body = append(body, lines[taken][min(indent(lines[taken]), len(mark[0])):])
-		}
-		w.WriteString("<li>")
-		w.blocks(body, depth+1)
-		w.WriteString("</li>")
-	}
-	w.WriteString(closing)
-	return taken
-}
-
-func (w *proseWriter) row(cell, line string) {
-	const bar = "\x00" // stands for \| meanwhile; visible has replaced any real one
-	w.WriteString("<tr>")
-	for text := range strings.SplitSeq(strings.Trim(strings.TrimSpace(strings.ReplaceAll(line, `\|`, bar)), "|"), "|") {
-		w.element(cell, strings.TrimSpace(strings.ReplaceAll(text, bar, "|")))
-	}
-	w.WriteString("</tr>")
-}
-
-func (w *proseWriter) element(name, text string) {
-	w.WriteString("<" + name + ">")
-	w.spans(text)
-	w.WriteString("</" + name + ">")
-}
-
-// spans writes running text. Of an image, and of a link that is not to the web, only the words are left.
-func (w *proseWriter) spans(text string) {
-	escaped := template.HTMLEscapeString
-	done := 0
-	for _, at := range w.span.FindAllStringSubmatchIndex(text, -1) {
-		w.WriteString(escaped(text[done:at[0]]))
-		done = at[1]
-		group := 1
-		for at[2*group] < 0 {
-			group++
-		}
-		inner := text[at[2*group]:at[2*group+1]]
-		switch name := w.span.SubexpNames()[group]; name {
-		case "text":
-			w.WriteString(escaped(inner))
-		case "code":
-			w.WriteString("<code>" + escaped(inner) + "</code>")
-		case "url":
-			fmt.Fprintf(w, `<a href="%s">%[1]s</a>`, escaped(inner))
-		case "a":
-			if target := text[at[2*group+2]:at[2*group+3]]; strings.HasPrefix(target, "https://") || strings.HasPrefix(target, "http://") {
-				w.WriteString(`<a href="` + escaped(target) + `">`)
-				w.spans(inner)
-				w.WriteString("</a>")
-			} else {
-				w.spans(inner)
-			}
-		default:
-			w.element(name, inner)
-		}
-	}
-	w.WriteString(escaped(text[done:]))
-}
-
-func blank(line string) bool { return strings.TrimSpace(line) == "" }
-
-func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

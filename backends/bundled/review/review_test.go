@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/socratic-shell/socratic-shell/backends/bundled/bundledtest"
+	"github.com/socratic-shell/socratic-shell/internal/home"
 )
 
 func TestMain(m *testing.M) {
@@ -159,7 +160,7 @@ func TestUncommittedWork(t *testing.T) {
 		"296 unchanged lines", "calm-302.", "On an unchanged file.", "calm-303.")
 	wantOut(t, page, "hunter2", "calm-100.", "ZgotmplZ")
 	wantIn(t, out.Markdown, "A summary.", "7 files changed, +3 -2", "`after.txt` renamed", "`cart.go:3` The new rate.", "`calm.txt:300-302`")
-	if !within(p.home, out.Path) || !maps.Equal(before, p.snapshot()) {
+	if !home.Within(p.home, out.Path) || !maps.Equal(before, p.snapshot()) {
 		t.Errorf("the repository was changed, or %s is not in the home folder", out.Path)
 	}
 }
@@ -305,7 +306,7 @@ func TestPageIsOutsideATreeThatHoldsTheHomeFolder(t *testing.T) {
 	p.Client = bundledtest.Connect(t, NewServer(filepath.Join(p.dir, ".socratic-shell"), filepath.Join(p.dir, "sub")))
 	_, out := p.review(request{Comments: []comment{{File: "a.txt", Line: 1, Text: "From the session's directory."}}})
 	defer os.RemoveAll(filepath.Dir(out.Path))
-	if within(p.dir, out.Path) {
+	if home.Within(p.dir, out.Path) {
 		t.Errorf("%s is in the working tree", out.Path)
 	}
 	wantIn(t, out.Markdown, "`sub/a.txt:1`")

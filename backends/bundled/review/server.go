@@ -75,7 +75,7 @@ func (r reviewer) create(ctx context.Context, in request) (result, error) {
 // save writes a page under a new name, outside the working tree at root.
 func (r reviewer) save(root string, html []byte) (string, error) {
 	dir := filepath.Join(r.home, "reviews")
-	if within(root, dir) { // as when the user's home folder is itself a repository
+	if home.Within(root, dir) { // as when the user's home folder is itself a repository
 		var err error
 		if dir, err = os.MkdirTemp("", "socratic-shell-review-"); err != nil {
 			return "", err
@@ -84,16 +84,4 @@ func (r reviewer) save(root string, html []byte) (string, error) {
 	name := fmt.Sprintf("%.50s-%s-%s.html", filepath.Base(root), time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
 	path := filepath.Join(dir, name)
 	return path, home.WriteFile(path, html)
-}
-
-// within reports whether path, which need not exist, is at or below the folder root.
-func within(root, path string) bool {
-	for path != filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			relative, err := filepath.Rel(root, resolved)
-			return err == nil && filepath.IsLocal(relative)
-		}
-		path = filepath.Dir(path)
-	}
-	return false
 }
