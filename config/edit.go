@@ -63,12 +63,13 @@ func Preview(source Source, change func(*Editor) error) (before, after []byte, e
 	if err := change(e); err != nil {
 		return nil, nil, err
 	}
-	if _, err := LoadText(source.alone(), e.text); err != nil {
+	if after, err = textfile.EncodeLike(start, e.text); err != nil {
 		return nil, nil, err
 	}
-	if after, err = textfile.EncodeLike(start, e.text); len(after) > maxFileSize {
+	if len(after) > maxFileSize {
 		return nil, nil, fmt.Errorf("%s would grow past its limit of %d MiB; shorten it first", source.file(), maxFileSize>>20)
 	}
+	_, err = LoadText(source.alone(), e.text)
 	return before, after, err
 }
 

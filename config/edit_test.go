@@ -90,6 +90,7 @@ func TestRefusedEditsWriteNothing(t *testing.T) {
 		{example, func(e *Editor) error { return e.SetKey("hippo", "enabeld", false) }, `did you mean "enabled"?`},
 		{example, func(e *Editor) error { return e.Join("p", "hippo") }, `no profile "p"`},
 		{example, func(e *Editor) error { return e.SetProfile("p", ProfileEntry{Deny: []string{"[x"}}) }, "not a glob"},
+		{example, func(e *Editor) error { e.text = make([]byte, maxFileSize+1); return nil }, "would grow past"},
 		{"[backends", adding("n", Entry{Binary: "x"}), ":1: not valid TOML"},
 		{`{"mcpServers": {}}`, adding("n", Entry{Binary: "x"}), "is not edited"},
 	} {

@@ -94,6 +94,19 @@ func TestExpand(t *testing.T) {
 	}
 }
 
+func TestDefaultsNestToALimit(t *testing.T) {
+	t.Parallel()
+	l, err := newLoader(Source{Home: t.TempDir(), Environ: []string{}})
+	must(t, err)
+	nested := func(depth int) string { return strings.Repeat("${A:-", depth) + "x" + strings.Repeat("}", depth) }
+	got, err := l.expander().expand(nested(maxDefaults))
+	must(t, err)
+	same(t, got, "x")
+	_, err = l.expander().expand(nested(maxDefaults + 1))
+	wantError(t, err, "nests more than 16 deep")
+	same(t, slices.Contains(appendVariables(nil, nested(maxDefaults+1)+"${B}"), "B"), true)
+}
+
 func FuzzLiteral(f *testing.F) {
 	f.Add("$${A} ${B:-${C}} $$${")
 	f.Fuzz(func(t *testing.T, text string) {

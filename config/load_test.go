@@ -266,6 +266,18 @@ func TestBadFile(t *testing.T) {
 	wantError(t, err, "absent.toml does not exist")
 }
 
+func TestAFloodOfFaultsIsCutShort(t *testing.T) {
+	t.Parallel()
+	var keys strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&keys, "key%d = [1]\n", i)
+	}
+	for _, header := range []string{"", "[profiles]\n"} {
+		_, err := Load(scratch(t, header+keys.String()))
+		same(t, strings.Count(fmt.Sprint(err), "socratic.toml:"), maxFaults)
+	}
+}
+
 func TestAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
 	const clean = "[backends.Db]\nbinary = 'é'\nshare = 'user'\nargs = ['''a\nb''']\n[backends.b]\nbinary = 'b'\nenv.Path = 'x'\n"

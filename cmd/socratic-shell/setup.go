@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,7 @@ func setupCommand() *cobra.Command {
 		if !slog.Default().Enabled(cmd.Context(), slog.LevelDebug) {
 			slog.SetDefault(slog.New(slog.DiscardHandler)) // the router would repeat each failure that setup reports
 		}
+		debug.SetGCPercent(25) // planning leaves copies of each file behind, and one can have hundreds of megabytes
 		setup.Out = cmd.OutOrStdout()
 		answers := bufio.NewReader(cmd.InOrStdin())
 		setup.Confirm = func() (bool, error) {

@@ -50,7 +50,7 @@ func (p *planner) addBackends(visits []*visit) {
 			s.stay(s.entry.Secrets().Mask(err.Error()))
 			return
 		}
-		p.plan.probes = append(p.plan.probes, probe{launchOf(s.entry), s.backend, sc.project})
+		p.plan.probes = append(p.plan.probes, probe{s.launch, s.backend, sc.project})
 	})
 }
 
@@ -61,7 +61,7 @@ func (p *planner) sameBackend(sc *scope, s *server) string {
 		e, ok := backends[name]
 		// Two names for one server may have different rules.
 		taken := slices.ContainsFunc(sc.visible, func(other *server) bool { return other.backend == name })
-		if ok && !taken && launchOf(e) == launchOf(s.entry) && (e.Enabled == nil || *e.Enabled) && e.WhenSet == nil && e.Prefix == nil &&
+		if ok && !taken && launchOf(e) == s.launch && (e.Enabled == nil || *e.Enabled) && e.WhenSet == nil && e.Prefix == nil &&
 			(e.Allow == nil || same(e.Allow, s.entry.Allow)) && (e.Deny == nil || same(e.Deny, s.entry.Deny)) {
 			return name
 		}
@@ -74,7 +74,7 @@ func (p *planner) merged(s *server) config.Entry {
 	e := s.entry
 	e.Deny = nil
 	for _, other := range p.movers {
-		if launchOf(other.entry) == launchOf(e) {
+		if other.launch == s.launch {
 			e.Timeout = longer(e.Timeout, other.entry.Timeout, config.DefaultTimeout)
 			e.StartTimeout = longer(e.StartTimeout, other.entry.StartTimeout, config.DefaultStartTimeout)
 			if !same(e.Allow, other.entry.Allow) {
@@ -145,5 +145,5 @@ func numbered(name string, suits func(string) bool) string {
 }
 
 func (p *planner) namer(s *server) namer {
-	return namer{s.backend, p.listings[launchOf(s.entry)].names[s.backend], p.Name}
+	return namer{s.backend, p.listings[s.launch].names[s.backend], p.Name}
 }

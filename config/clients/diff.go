@@ -19,10 +19,10 @@ func (c change) isTOML() bool { return c.client == "" || filepath.Ext(c.path) ==
 // diff returns the change with its secrets masked. The lines around an edit may hold secrets that are no server's.
 func (c change) diff(label string) string {
 	from, to := label, label
-	before, after := string(textfile.Decode(c.before)), string(textfile.Decode(c.after))
+	before, after := textfile.Decode(c.before), textfile.Decode(c.after)
 	switch {
 	case c.before == nil && c.seed != "":
-		from, before = "the default config", c.seed
+		from, before = "the default config", []byte(c.seed)
 	case c.before == nil:
 		from = "/dev/null"
 	case c.after == nil:
@@ -31,13 +31,15 @@ func (c change) diff(label string) string {
 	text := "--- " + from + "\n+++ " + to + "\n" + linediff.Hunks(before, after)
 
 	var secrets secret.List
-	for _, raw := range [][]byte{c.before, c.after} {
-		gatherSecrets(&secrets, "", read[any](parseFile(c.path, raw, c.isTOML()).at()), false)
-	}
-	for line := range strings.Lines(text) { // for what is commented out
+	gatherBelow(&secrets, parseFile(c.path, c.before, c.isTOML()).at())
+	gatherBelow(&secrets, parseFile(c.path, c.after, c.isTOML()).at())
+	for line := range strings.Lines(text) { // for what is commented out, and for history
 		secrets.AddArgs(strings.FieldsFunc(line[1:], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',{}[]`, r) }))
 		for _, pair := range nameAndValue().FindAllStringSubmatch(line, -1) {
 			secrets.AddInherited(pair[1], pair[2]+pair[3])
+		}
+		for _, literal := range escapedString().FindAllString(line, -1) {
+			secrets.AddArgs([]string{decode[string]([]byte(literal))})
 		}
 	}
 	hidden := slices.DeleteFunc(secrets.Values(), onlyReference().MatchString)
@@ -65,7 +67,20 @@ var (
 	onlyReference = lazyRegexp(`^(Bearer )?(\$\w+|\$?\{(\w+:)?[\w-]+\})$`)
 )
 
-// gatherSecrets walks a decoded file. A setting is a value in a table of variables or headers.
+// gatherBelow decodes a file's objects a member at a time, and passes over Claude Code's history of prompts. That is nearly
+// all of a large file, and the few lines of it that a diff may show are searched as text.
+func gatherBelow(secrets *secret.List, n node) {
+	switch depth := len(n.path); {
+	case depth == 0, depth <= 2 && n.path[0] == "projects":
+		for _, key := range n.keys() {
+			gatherBelow(secrets, n.at(key))
+		}
+	case depth != 3 || n.path[2] != "history":
+		gatherSecrets(secrets, n.path[depth-1], read[any](n), false)
+	}
+}
+
+// gatherSecrets walks a decoded value. A setting is a value in a table of variables or headers.
 func gatherSecrets(secrets *secret.List, key string, value any, setting bool) {
 	switch value := value.(type) {
 	case map[string]any:

@@ -34,7 +34,7 @@ func (p *planner) holdBack(scopes []*scope) {
 
 // ownObstacle returns what in a server itself keeps it from moving.
 func (p *planner) ownObstacle(sc *scope, s *server) string {
-	known := p.listings[launchOf(s.entry)]
+	known := p.listings[s.launch]
 	switch {
 	case s.err != nil:
 		return s.err.Error()
@@ -82,7 +82,7 @@ func (p *planner) ruleObstacle(sc *scope, s *server) string {
 			return "your administrator has a rule for it"
 		case p.config.Router.SearchTools:
 			return `it has rules for single tools, which cannot hold with tool_mode = "search"`
-		case isGlob(r.tools) && !r.globs && p.listings[launchOf(s.entry)].Err != nil:
+		case isGlob(r.tools) && !r.globs && p.listings[s.launch].Err != nil:
 			return "its rules need the list of its tools, and it did not start"
 		}
 	}

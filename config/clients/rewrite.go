@@ -78,7 +78,7 @@ func (p *planner) twins(scopes []*scope) (writes []func()) {
 				if r.general || r.twin == nil || r.foreign && r.final(rules) {
 					continue
 				}
-				if isGlob(r.tools) && !r.globs && r.decision == allow && p.listings[launchOf(s.entry)].Err != nil {
+				if isGlob(r.tools) && !r.globs && r.decision == allow && p.listings[s.launch].Err != nil {
 					p.plan.todo("%s: approve the tools of %q again; it did not start, so their names are unknown.", sc.title, s.name)
 				}
 				for _, listed := range p.namer(s).listed(r.tools, r.globs) {

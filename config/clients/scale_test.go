@@ -39,6 +39,15 @@ func TestTheDiffOfALargeFileShowsOnlyItsChanges(t *testing.T) {
 	}
 }
 
+func TestATokenInThePromptHistoryIsMasked(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, `-- .claude.json --
+{"mcpServers": {"a": {"command": "a-mcp"}}, "projects": {"/p": {"history": [{"display": "try\nghp_0123456789abcdef\nnow"}]}}}`)
+	if said := m.setup(); strings.Contains(said, "ghp_") || !strings.Contains(said, "display") {
+		t.Error(said)
+	}
+}
+
 func BenchmarkSetup(b *testing.B) {
 	for _, projects := range []int{200, 2000} {
 		b.Run(fmt.Sprint(projects, " projects"), func(b *testing.B) {

@@ -20,11 +20,12 @@ type server struct {
 	node    node
 	dialect dialect
 
-	argv  []string     // the command as written
-	entry config.Entry // the same server as a backend
-	err   error        // why there is no such backend
-	stays string       // why it would work worse behind the router
-	lost  []string     // what entry does not carry over, a sentence each
+	argv   []string     // the command as written
+	entry  config.Entry // the same server as a backend
+	launch launch       // of entry
+	err    error        // why there is no such backend
+	stays  string       // why it would work worse behind the router
+	lost   []string     // what entry does not carry over, a sentence each
 
 	backend string // its name in the config, once setup has moved it
 }
@@ -36,6 +37,7 @@ func readServers(n node, d dialect) []*server {
 	for _, name := range n.keys() {
 		s := &server{name: name, node: n.at(name), dialect: d}
 		s.err = s.parse(members[name])
+		s.launch = launchOf(s.entry)
 		servers = append(servers, s)
 	}
 	return servers

@@ -11,8 +11,11 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// maxDepth is far above any config, and keeps the parser's recursion small.
-const maxDepth = 1000
+// Limits far above any config. The parser recurses, and takes some hundred bytes for each value.
+const (
+	maxDepth  = 1000
+	maxValues = 2_000_000
+)
 
 // Document is a JSON object, with the text around and within it.
 type Document struct {
@@ -25,8 +28,8 @@ type Document struct {
 
 // Parse reads a JSON object. A text with nothing but space and comments counts as an empty one.
 func Parse(text []byte) (*Document, error) {
-	if tooDeep(text) {
-		return nil, fmt.Errorf("nested more than %d deep; look for brackets that do not close", maxDepth)
+	if err := checkSize(text); err != nil {
+		return nil, err
 	}
 	d := &Document{newline: "\n", unit: "  ", indexes: map[*hujson.Object]map[string]int{}}
 	if bytes.Contains(text, []byte("\r\n")) {
@@ -59,13 +62,20 @@ func Parse(text []byte) (*Document, error) {
 	return d, nil
 }
 
-// tooDeep passes over strings and comments: one pasted terminal log has thousands of brackets that never close.
-func tooDeep(text []byte) bool {
-	depth := 0
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
+// checkSize passes over strings and comments: one pasted terminal log has thousands of brackets that never close.
+func checkSize(text []byte) error {
+	depth, values := 0, 0
+	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '{', '[':
-			depth++
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("nested more than %d deep; look for brackets that do not close", maxDepth)
+			}
+			fallthrough
+		case ',':
+			if values++; values > maxValues {
+				return fmt.Errorf("holds more than %d values; check that it is the right file, or clear the history in it", maxValues)
+			}
 		case '}', ']':
 			depth--
 		case '"':
@@ -83,7 +93,7 @@ func tooDeep(text []byte) bool {
 			i = len(text) - len(rest) - 1
 		}
 	}
-	return depth > maxDepth
+	return nil
 }
 
 // Bytes returns the document's text.

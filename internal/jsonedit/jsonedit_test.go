@@ -131,6 +131,19 @@ func TestBracketsInTextAreNoNesting(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	t.Parallel()
+	nested := func(depth int) string { return strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) }
+	if _, err := Parse([]byte(nested(maxDepth))); err != nil {
+		t.Error(err)
+	}
+	for text, want := range map[string]string{nested(maxDepth + 1): "nested", "{" + strings.Repeat(",", maxValues): "values"} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q in it", err, want)
+		}
+	}
+}
+
 func TestEditsOfALargeObject(t *testing.T) {
 	t.Parallel()
 	d, _ := Parse(nil)

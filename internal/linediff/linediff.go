@@ -1,6 +1,7 @@
 package linediff
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 )
 
 // Hunks returns a unified diff without the lines that name the files.
-func Hunks(before, after string) string {
+func Hunks[T string | []byte](before, after T) string {
 	text := string(diff.Diff("", []byte(before), "", []byte(after)))
 	return text[strings.Index(text, "\n@@")+1:]
 }
@@ -24,10 +25,11 @@ type edit struct {
 // Merge returns base with the changes of both a and b. It fails if they change the same place.
 func Merge(base, a, b []byte) ([]byte, bool) {
 	// With one more line end each, no text has a last line of another kind.
-	text := string(base) + "\n"
-	all := slices.Concat(edits(text, string(a)+"\n"), edits(text, string(b)+"\n"))
+	end := []byte("\n")
+	base = slices.Concat(base, end)
+	all := slices.Concat(edits(base, slices.Concat(a, end)), edits(base, slices.Concat(b, end)))
 	slices.SortStableFunc(all, func(x, y edit) int { return cmp.Or(x.start-y.start, x.end-y.end) })
-	lines := strings.SplitAfter(text, "\n")
+	lines := bytes.SplitAfter(base, end)
 	var merged []byte
 	done := 0
 	for _, e := range append(slices.Compact(all), edit{len(lines), len(lines), ""}) {
@@ -42,7 +44,7 @@ func Merge(base, a, b []byte) ([]byte, bool) {
 	return merged[:max(len(merged)-1, 0)], true
 }
 
-func edits(before, after string) (all []edit) {
+func edits(before, after []byte) (all []edit) {
 	at := 0
 	var added []string
 	removed := 0

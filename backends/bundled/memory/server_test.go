@@ -49,6 +49,7 @@ func TestBadCallsStoreNothing(t *testing.T) {
 		{"memory_record", recordInput{Content: " \n"}, "empty"},
 		{"memory_record", recordInput{Content: strings.Repeat("x", maxContent+1)}, "split it"},
 		{"memory_record", recordInput{Content: "x", Tags: []string{strings.Repeat("t", maxTag+1)}}, "tags"},
+		{"memory_record", recordInput{Content: "x", Tags: strings.Split("abcdefghijklmnopqrstuvwxyz0123456", "")}, "32 tags"},
 		{"memory_record", recordInput{Content: "x", Scope: "global"}, `use "project" or "user"`},
 		{"memory_search", searchInput{Query: "x", Limit: -1}, "from 1 to 100"},
 		{"memory_forget", forgetInput{"nosuchid"}, `"nosuchid"`},
