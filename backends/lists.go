@@ -142,7 +142,9 @@ func (r *run) list(pair listPair) (err error) {
 	if err != nil {
 		return err
 	}
-	defer time.AfterFunc(graceTime, func() { giveUp(fmt.Errorf("no answer came within %v of that to %s", graceTime, wire.Lists[pair[0]].Method)) }).Stop()
+	defer time.AfterFunc(graceTime, func() {
+		giveUp(fmt.Errorf("it was not answered within %v after %s", graceTime, wire.Lists[pair[0]].Method))
+	}).Stop()
 	listing := &Listing{Lists: map[wire.List][]wire.Raw{pair[0]: first, pair[1]: <-lesser}, Changed: turn.taken}
 	if err := context.Cause(r.ctx); err != nil {
 		return err

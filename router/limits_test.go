@@ -6,11 +6,13 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/config"
+	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -19,9 +21,15 @@ import (
 // fake is a legacy server with the read-only tool "work". Its test answers the calls.
 type fake struct {
 	mailbox
-	pages int           // of its tools, after the first
-	slow  time.Duration // how long it takes to start, and to list its resources
-	out   wire.Peer
+	pages  int           // of its tools, after the first
+	slow   time.Duration // how long it takes to start, and to list its resources
+	latest atomic.Pointer[fakeRun]
+}
+
+// fakeRun is one connection to a fake.
+type fakeRun struct {
+	*fake
+	out wire.Peer
 }
 
 // mailbox keeps what one end has been sent.
@@ -58,12 +66,16 @@ func message(id wire.Raw, method, format string, args ...any) *wire.Message {
 }
 
 func (f *fake) say(id wire.Raw, method, format string, args ...any) {
+	f.latest.Load().say(id, method, format, args...)
+}
+
+func (f *fakeRun) say(id wire.Raw, method, format string, args ...any) {
 	_ = f.out.Send(message(id, method, format, args...))
 }
 
-func (f *fake) Reject(*wire.BadFrame) {}
+func (f *fakeRun) Reject(*wire.BadFrame) {}
 
-func (f *fake) Receive(m *wire.Message) {
+func (f *fakeRun) Receive(m *wire.Message) {
 	switch id := m.ID.Clone(); m.Method {
 	case wire.MethodInitialize:
 		time.Sleep(f.slow)
@@ -92,8 +104,9 @@ type front struct {
 func serveFake(t *testing.T, f *fake, options Options) func(wire.Revision) *front {
 	options.Builtin = func() io.ReadWriteCloser {
 		ours, theirs := net.Pipe()
-		f.out = wire.NewWriter(theirs, 0)
-		go wire.ReadLines(theirs, 64<<20, f) //nolint:errcheck // it ends with the router
+		run := &fakeRun{f, wire.NewWriter(theirs, 0)}
+		f.latest.Store(run)
+		go wire.ReadLines(theirs, 64<<20, run) //nolint:errcheck // it ends with the router
 		return ours
 	}
 	def := &config.Backend{
@@ -134,6 +147,13 @@ func wantText(t *testing.T, m *wire.Message, text string) {
 	t.Helper()
 	if !strings.Contains(string(m.Bytes()), text) {
 		t.Errorf("%q is missing from %.300s", text, m.Bytes())
+	}
+}
+
+// heavy skips a test that the race detector would make take seconds.
+func heavy(t *testing.T) {
+	if mcptest.Race() {
+		t.Skip("run it without -race")
 	}
 }
 
@@ -208,6 +228,7 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 }
 
 func TestListMayHaveTenThousandPages(t *testing.T) {
+	heavy(t)
 	for pages, listed := range map[int]bool{9_999: true, 10_000: false} {
 		synctest.Test(t, func(t *testing.T) {
 			c := serveFake(t, &fake{pages: pages}, Options{})(wire.Legacy)
@@ -217,6 +238,7 @@ func TestListMayHaveTenThousandPages(t *testing.T) {
 }
 
 func TestSubscriptionsAreBoundedAndCountedOnce(t *testing.T) {
+	heavy(t)
 	synctest.Test(t, func(t *testing.T) {
 		c := serveFake(t, new(fake), Options{})(wire.Legacy)
 		for i := range maxWatches + 1 {
@@ -231,6 +253,7 @@ func TestSubscriptionsAreBoundedAndCountedOnce(t *testing.T) {
 }
 
 func TestOpenQuestionsAreBounded(t *testing.T) {
+	heavy(t)
 	synctest.Test(t, func(t *testing.T) {
 		f := new(fake)
 		c := serveFake(t, f, Options{})(wire.Legacy)
@@ -245,6 +268,7 @@ func TestOpenQuestionsAreBounded(t *testing.T) {
 }
 
 func TestEachCallThatMayWaitForAStartIsSent(t *testing.T) {
+	heavy(t)
 	synctest.Test(t, func(t *testing.T) {
 		f := &fake{slow: time.Second}
 		c := serveFake(t, f, Options{})(wire.Legacy)
