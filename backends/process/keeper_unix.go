@@ -36,6 +36,9 @@ func KeepIfAsked() {
 	syscall.Exit(0) // under the race detector, os.Exit would linger for a second
 }
 
+// Linger does nothing on Unix, where the keepers give their trees time after this program has gone.
+func Linger() {}
+
 // keeper is the parent of one child.
 type keeper struct {
 	pid      int

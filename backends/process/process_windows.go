@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/windows"
@@ -14,6 +15,20 @@ import (
 
 // KeepIfAsked does nothing on Windows, where a job object does a keeper's work.
 func KeepIfAsked() {}
+
+// trees are the processes whose trees have not ended, as keys.
+var trees sync.Map
+
+// Linger waits for the trees that have been told to stop, which would be killed with this program before they have saved.
+func Linger() {
+	for key := range trees.Range {
+		select {
+		case <-key.(*Process).stopped:
+			<-key.(*Process).gone
+		default:
+		}
+	}
+}
 
 type tree struct{ job *job }
 
@@ -45,6 +60,7 @@ func (p *Process) start(cmd *exec.Cmd, spec Spec) (*os.File, error) {
 		_ = cmd.Wait()
 		p.exit(errors.New(cmd.ProcessState.String()))
 	}()
+	trees.Store(p, nil)
 	go p.watch()
 	return stderr, nil
 }
@@ -76,6 +92,7 @@ func wrapBatch(cmd *exec.Cmd) error {
 
 // watch ends the tree when the child ends unasked, or when its time after Stop is up. Windows has no polite signal.
 func (p *Process) watch() {
+	defer trees.Delete(p)
 	defer close(p.gone)
 	select {
 	case <-p.exited:

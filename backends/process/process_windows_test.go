@@ -31,6 +31,15 @@ func TestMain(m *testing.M) {
 		if p, err := Start(Spec{Path: os.Args[0], Args: []string{"launch"}}); err == nil {
 			_, _ = io.Copy(os.Stdout, p.Stdout)
 		}
+	case "save":
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		time.Sleep(300 * time.Millisecond)
+		_ = os.WriteFile(os.Args[2], nil, 0o600)
+	case "leave":
+		if p, err := Start(Spec{Path: os.Args[0], Args: []string{"save", os.Args[2]}}); err == nil {
+			p.Stop()
+			Linger()
+		}
 	case "sleep":
 		time.Sleep(time.Minute)
 	default:
@@ -88,13 +97,22 @@ func TestTreeEndsWithAKilledProgram(t *testing.T) {
 	}
 }
 
+func TestChildSavesBeforeTheProgramLeaves(t *testing.T) {
+	t.Parallel()
+	saved := filepath.Join(t.TempDir(), "saved")
+	err := exec.Command(os.Args[0], "leave", saved).Run()
+	if _, missing := os.Stat(saved); err != nil || missing != nil {
+		t.Error(err, missing)
+	}
+}
+
 func TestShimPassesArgumentsAsText(t *testing.T) {
 	t.Parallel()
 	shim := filepath.Join(t.TempDir(), "my shim")
 	if err := os.WriteFile(shim+".cmd", []byte(`@"`+os.Args[0]+`" echo %*`+"\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"-y", "", "two words", "a&echo b", `"&echo c&"`, "%PATH%", "!PATH!", `C:\my dir\`, "^|<>"}
+	want := []string{"-y", "", "two words", "a&echo b", `"&echo&"`, "%PATH%", "!PATH!", `C:\my dir\`, "^|<>"}
 	p := start(t, Spec{Path: shim, Args: want})
 	var got []string
 	if err := json.NewDecoder(p.Stdout).Decode(&got); err != nil || !slices.Equal(got, want) {

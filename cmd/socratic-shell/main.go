@@ -27,7 +27,9 @@ const startUpTime = 250 * time.Millisecond
 func main() {
 	time.AfterFunc(startUpTime, footprint.Trim)
 	process.KeepIfAsked()
-	if err := run(os.Args[1:]); err != nil {
+	err := run(os.Args[1:])
+	process.Linger()
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", buildinfo.Name, inert.Log(err.Error())) // it may quote a backend
 		os.Exit(1)
 	}
