@@ -22,11 +22,12 @@ import (
 
 // payloads are the results that a call can ask for, by its argument "want".
 var payloads = map[string]func() string{
-	"small":   func() string { return textResult("done") },
-	"100kb":   func() string { return textResult(prose(100_000)) },
-	"1mb":     func() string { return textResult(prose(1_000_000)) },
-	"10mb":    func() string { return textResult(prose(10_000_000)) },
-	"escapes": func() string { return textResult(strings.Repeat("\"\\\n\x01", 83_000)) },
+	"small":    func() string { return textResult("done") },
+	"100kb":    func() string { return textResult(prose(100_000)) },
+	"1mb":      func() string { return textResult(prose(1_000_000)) },
+	"10mb":     func() string { return textResult(prose(10_000_000)) },
+	"japanese": func() string { return textResult(strings.Repeat("請求書を作成しました。\n", 29_000)) },
+	"escapes":  func() string { return textResult(strings.Repeat("\"\\\n\x01", 83_000)) },
 	"image": func() string {
 		pixels := make([]byte, 750_000)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(pixels)

@@ -51,7 +51,7 @@ func BenchmarkTenSessions(b *testing.B) {
 				direct = append(direct, c)
 			}
 		}
-		alone := weigh(b, h)
+		alone := weighTwice(b, h)
 		for _, c := range direct {
 			must(b, c.Process.Kill())
 			c.Exit()
@@ -65,16 +65,25 @@ func BenchmarkTenSessions(b *testing.B) {
 				call(c, fmt.Sprintf("b%d__%s", i, server.tool), server.arguments)
 			}
 		}
-		shared := weigh(b, h)
-		b.ReportMetric(alone, "direct-MB")
-		b.ReportMetric(shared, "shared-MB")
-		b.ReportMetric(shared/alone, "of-direct")
+		shared := weighTwice(b, h)
+		for i, when := range []string{"in-use", "at-rest"} {
+			b.ReportMetric(alone[i], "direct-MB-"+when)
+			b.ReportMetric(shared[i], "shared-MB-"+when)
+			b.ReportMetric(shared[i]/alone[i], "of-direct-"+when)
+		}
 	}
+}
+
+// weighTwice weighs right after the calls, and again when Node.js has given back what it will, which takes it 40 s.
+func weighTwice(t testing.TB, h *mcptest.Home) [2]float64 {
+	time.Sleep(time.Second)
+	inUse := weigh(t, h)
+	time.Sleep(time.Minute)
+	return [2]float64{inUse, weigh(t, h)}
 }
 
 // weigh returns the proportional set size, in MB, of the processes that run in a home or run the program.
 func weigh(t testing.TB, h *mcptest.Home) (total float64) {
-	time.Sleep(15 * time.Second) // Node.js gives memory back after some seconds of rest, and both sides get that
 	dirs, err := filepath.Glob("/proc/[0-9]*")
 	must(t, err)
 	for _, dir := range dirs {
