@@ -105,7 +105,9 @@ func TestBundledBackendsOutliveWhatTheyCannotRead(t *testing.T) {
 	direct.Initialize("direct")
 	direct.Write("hello\n" + `{"jsonrpc":"2.0","error":{"code":1,"message":"no id"}}` + "\n")
 	refused(t, direct.Await("", 2), "-32700")
-	holds(t, string(direct.Send(toolsCall, mcptest.CallParams("memory_search", padded(16<<20))).Wait().Error), "16 MiB")
+	if !mcptest.Race() { // which would make it take seconds
+		holds(t, string(direct.Send(toolsCall, mcptest.CallParams("memory_search", padded(16<<20))).Wait().Error), "16 MiB")
+	}
 	for name, c := range map[string]*client{"memory_search": direct, "socratic_shell_project_setup": h.Connect()} {
 		holds(t, string(c.Send(toolsCall, mcptest.CallParams(name, nested(1001))).Wait().Error), "depth of 1000")
 		reply := c.Send(toolsCall, mcptest.CallParams(name, nested(1000))).Wait()
