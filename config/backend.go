@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -141,8 +142,11 @@ func (r *resolver) readEnvFile(base, written string) {
 	}
 	path = absolute(base, path)
 	raw, err := r.loader.read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; create the file, or correct env_file", err)
+	}
 	if err != nil {
-		r.fail("env_file", fmt.Errorf("%w; create the file, or correct env_file", err))
+		r.fail("env_file", err)
 		return
 	}
 	r.x.own, err = parseEnvFile(path, raw)

@@ -115,7 +115,7 @@ func remember(t testing.TB, home, dir string, contents ...string) {
 	for _, content := range contents {
 		fmt.Fprintf(&file, "{\"content\": %q}\n", content)
 	}
-	notes, err := memory.Decode([]byte(file.String()))
+	notes, err := memory.Decode(strings.NewReader(file.String()))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func (r Request) readInput() (input, error) {
 	switch err := json.UnmarshalDecode(decoder, &in, json.MatchCaseInsensitiveNames(true)); {
 	case errors.Is(err, io.EOF) && r.Event == ConversationStart:
 	case err != nil:
-		return input{}, fmt.Errorf(`the context in %s must be a JSON object of up to %d MB, such as {"cwd": "…", "prompt": "…"}: %w`, name, maxContext>>20, err)
+		return input{}, fmt.Errorf(`the context in %s must be a JSON object of up to %d MiB, such as {"cwd": "…", "prompt": "…"}: %w`, name, maxContext>>20, err)
 	}
 	// Headless, Gemini CLI puts what the start hook said before the prompt.
 	if strings.HasPrefix(in.Prompt, "<hook_context>") {

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/socratic-shell/socratic-shell/backends/bundled"
 	"github.com/socratic-shell/socratic-shell/backends/bundled/memory"
 	"github.com/socratic-shell/socratic-shell/internal/inert"
-	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
 func memoryCommand() *cobra.Command {
@@ -91,22 +91,16 @@ func listNotes(w io.Writer, notes []memory.Note) error {
 }
 
 func importNotes(cmd *cobra.Command, args []string, store *memory.Store) error {
-	name := "stdin"
-	var raw []byte
-	var err error
-	if len(args) == 0 || args[0] == "-" {
-		raw, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), memory.MaxImport+1))
-	} else {
-		name = args[0]
-		raw, err = textfile.ReadRaw(name, memory.MaxImport)
+	name, from := "stdin", cmd.InOrStdin()
+	if len(args) > 0 && args[0] != "-" {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		name, from = args[0], file
 	}
-	if err != nil {
-		return err
-	}
-	if len(raw) > memory.MaxImport {
-		return fmt.Errorf("stdin holds more than %d bytes; import it in parts", memory.MaxImport)
-	}
-	notes, err := memory.Decode(textfile.Decode(raw))
+	notes, err := memory.Decode(from)
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %s, %w", name, err)
 	}

@@ -98,7 +98,7 @@ func TestCarryingNotes(t *testing.T) {
 func TestImportingAnArrayMergesTags(t *testing.T) {
 	t.Parallel()
 	store := storeOf(t, "one")
-	notes := must(Decode([]byte(`[{"content": "one", "tags": ["first"]}, {"content": "two"}]` + "\n")))
+	notes := must(Decode(strings.NewReader(`[{"content": "one", "tags": ["first"]}, {"content": "two"}]` + "\n")))
 	if added := must(store.Import(t.Context(), notes)); added != 1 {
 		t.Errorf("%d were new", added)
 	}
@@ -108,7 +108,7 @@ func TestImportingAnArrayMergesTags(t *testing.T) {
 func TestDecodeTakesOtherSpellings(t *testing.T) {
 	t.Parallel()
 	for _, when := range []string{"2020-01-02T00:00:00.5Z", "2020-01-02 01:00:00+01:00", "2020-01-02T01:00:00+0100", "2020-01-02"} {
-		note := must(Decode([]byte(`{"content": "x", "scope": " User", "recorded": "` + when + `"}`)))[0]
+		note := must(Decode(strings.NewReader(`{"content": "x", "scope": " User", "recorded": "` + when + `"}`)))[0]
 		if note.Scope != ScopeUser || !note.Recorded.Equal(time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)) {
 			t.Errorf("%s: got %#v", when, note)
 		}
@@ -118,7 +118,7 @@ func TestDecodeTakesOtherSpellings(t *testing.T) {
 func TestDecodeNamesTheFaultyLine(t *testing.T) {
 	t.Parallel()
 	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, "{\"content\": \"caf\xe9\"}", `{"content": "x", "scope": "team"}`} {
-		notes, err := Decode([]byte(`{"content": "fine"}` + "\n\n" + bad))
+		notes, err := Decode(strings.NewReader(`{"content": "fine"}` + "\n\n" + bad))
 		if notes != nil || err == nil || !strings.HasPrefix(err.Error(), "line 3: ") {
 			t.Errorf("%s: got %v, %v", bad, notes, err)
 		}

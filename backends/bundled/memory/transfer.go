@@ -12,10 +12,12 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/socratic-shell/socratic-shell/internal/textfile"
 )
 
-// MaxImport is the size of the largest file of notes that is read.
-const MaxImport = 1 << 30
+// maxImport is the size of the largest file of notes that is read. It has room for a million usual ones.
+const maxImport = 256 << 20
 
 // importBatch is how many notes are imported in one transaction. Between two, other processes get to write.
 const importBatch = 1000
@@ -34,7 +36,15 @@ func Encode(w io.Writer, notes []Note) error {
 
 // Decode reads what Encode wrote, however it was laid out since, or the same notes as one array.
 // An error names the line of the faulty note.
-func Decode(text []byte) ([]Note, error) {
+func Decode(from io.Reader) ([]Note, error) {
+	raw, err := io.ReadAll(io.LimitReader(from, maxImport+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(raw) > maxImport {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB; split it between two lines, and import the parts", maxImport>>20)
+	}
+	text := textfile.Decode(raw)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // a field of a newer release must not be lost in silence
 	rest := func() []byte { return bytes.TrimLeft(text[decoder.InputOffset():], ", \t\r\n") }

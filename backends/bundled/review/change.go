@@ -198,6 +198,13 @@ func (c *change) find(ctx context.Context, name string) (*file, error) {
 		if bytes.IndexByte(text, 0) >= 0 {
 			return nil, errors.New("the file is binary, and has no lines")
 		}
+		lines := bytes.Count(text, []byte("\n"))
+		for _, other := range c.files {
+			lines += len(other.lines)
+		}
+		if lines > maxLines {
+			return nil, errTooManyLines
+		}
 		if f == nil {
 			f = &file{Path: path, Status: "unchanged"}
 			c.files = append(c.files, f)

@@ -20,9 +20,12 @@ import (
 
 // Limits on what is read from git.
 const (
-	maxFile   = 4 << 20  // a larger file is listed like a binary one
-	maxOutput = 64 << 20 // all changed files together
+	maxFile   = 4 << 20   // a larger file is listed like a binary one
+	maxOutput = 64 << 20  // all changed files together
+	maxLines  = 3_000_000 // of those and the files that have comments
 )
+
+var errTooManyLines = errors.New("the files hold more than 3 million lines; review a smaller range, or have git ignore generated files")
 
 // repository runs git in one working tree.
 type repository struct {
@@ -182,6 +185,9 @@ func (r repository) diff(ctx context.Context, s span) ([]*gitdiff.File, error) {
 	patch, err := r.run(ctx, append(args, "--")...)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.Count(patch, []byte("\n")) > maxLines {
+		return nil, errTooManyLines
 	}
 	files, _, err := gitdiff.Parse(bytes.NewReader(patch))
 	return files, err

@@ -25,12 +25,16 @@ func prose(markdown string) (template.HTML, error) {
 		html.WithNodeRendererDecorators(map[ast.NodeKind]html.NodeRendererDecorator{
 			ast.KindLink: onlyWebLinks, ast.KindAutoLink: onlyWebLinks, ast.KindImage: onlyWebLinks,
 		}),
-	).Render(&out, source, proseParser().Parse(source))
+	).Render(&out, source, proseParser(markdown).Parse(source))
 	return template.HTML(strings.Map(visible, out.String())), err // last, since an entity can spell any character
 }
 
 // proseParser knows GitHub's Markdown, less what would hide text from the reader: HTML and link definitions.
-func proseParser() parser.Parser {
+func proseParser(markdown string) parser.Parser {
+	extensions := []parser.Extension{extension.NewStrikethroughParser(), extension.NewLinkifyParser()}
+	if mostCells(markdown) <= 4*len(markdown) {
+		extensions = append(extensions, extension.NewTableParser())
+	}
 	return parser.New(
 		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(inOrder(
@@ -39,8 +43,17 @@ func proseParser() parser.Parser {
 			parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(
 			parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser())...),
-		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser()),
+		parser.WithExtensions(extensions...),
 	)
+}
+
+// mostCells bounds the cells in a text's tables. Short rows are filled up, so that a few kilobytes can ask for millions.
+func mostCells(markdown string) int {
+	rows, columns := 0, 0
+	for line := range strings.Lines(markdown) {
+		rows, columns = rows+1, max(columns, strings.Count(line, "|"))
+	}
+	return rows * columns
 }
 
 func inOrder[T any](parsers ...T) (ranked []util.PrioritizedValue[T]) {

@@ -27,6 +27,14 @@ func TestProse(t *testing.T) {
 	}
 }
 
+func TestATableOfMillionsOfCellsStaysText(t *testing.T) {
+	t.Parallel()
+	markdown := strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + strings.Repeat("\na", 1000)
+	if got, err := prose(markdown); err != nil || len(got) > 2*len(markdown) {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+}
+
 func TestProseIsAlwaysWellFormedAndInert(t *testing.T) {
 	t.Parallel()
 	pieces := rapid.SliceOfN(rapid.SampledFrom(strings.Split(

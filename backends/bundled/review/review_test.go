@@ -325,6 +325,15 @@ func TestRequestLimits(t *testing.T) {
 	p.wantNoPage()
 }
 
+func TestTooManyLines(t *testing.T) {
+	p := newProject(t)
+	p.write("a.txt", strings.Repeat("\n", maxLines+1))
+	wantIn(t, p.Fail("review_create", request{Summary: "s"}), "3 million lines")
+	p.write("a.txt", strings.Repeat("\n", maxFile+1)) // in the diff it now counts as binary
+	wantIn(t, p.Fail("review_create", request{Summary: "s", Comments: []comment{{File: "a.txt", Line: 1, Text: "t"}}}), "3 million lines")
+	p.wantNoPage()
+}
+
 func TestOutsideARepository(t *testing.T) {
 	t.Parallel()
 	client := bundledtest.Connect(t, NewServer(t.TempDir(), t.TempDir()))
