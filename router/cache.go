@@ -33,9 +33,9 @@ type cachedResult struct {
 
 // cacheTicket is a call's part in the cache. The zero value has none.
 type cacheTicket struct {
-	reads, writes bool
-	key           cacheKey
-	epoch         int
+	key    *cacheKey // set if its result may be kept
+	writes bool
+	epoch  int
 }
 
 func (rc *resultCache) clear() { *rc = resultCache{epoch: rc.epoch + 1} }
@@ -44,17 +44,16 @@ func (rc *resultCache) clear() { *rc = resultCache{epoch: rc.epoch + 1} }
 func (c *call) fromCache(sl *slot) bool {
 	s, params, ticket := c.session, c.request().Body, &c.cacheAs
 	writes := !c.tool.ReadOnly
-	reads := !writes && params.Get("inputResponses") == nil && params.Get("requestState") == nil
-	var key cacheKey
-	if reads {
-		key = sha256.Sum256(append(wire.Quote(c.tool.Key+"\x00"+c.client.Kind), wire.Canonical(params.Get("arguments"))...))
+	var key *cacheKey
+	if !writes && params.Get("inputResponses") == nil && params.Get("requestState") == nil {
+		key = new(cacheKey(sha256.Sum256(append(wire.Quote(c.tool.Key+"\x00"+c.client.Kind), wire.Canonical(params.Get("arguments"))...))))
 	}
 	var hit cachedResult
 	s.mu.Lock()
-	c.slot, *ticket = sl, cacheTicket{reads, writes, key, sl.cache.epoch}
+	c.slot, *ticket = sl, cacheTicket{key, writes, sl.cache.epoch}
 	ticket.drop(sl)
-	if reads && sl.cache.results != nil {
-		hit, _ = sl.cache.results.Get(key)
+	if key != nil && sl.cache.results != nil {
+		hit, _ = sl.cache.results.Get(*key)
 	}
 	s.mu.Unlock()
 	if !time.Now().Before(hit.expires) {
@@ -73,7 +72,7 @@ func (t *cacheTicket) drop(sl *slot) {
 
 // cacheResult keeps a reply if it may be kept.
 func (c *call) cacheResult(reply *wire.Message, from wire.Revision, restarted bool) {
-	if !c.cacheAs.reads {
+	if c.cacheAs.key == nil {
 		return
 	}
 	c.session.mu.Lock()
@@ -89,9 +88,9 @@ func (c *call) cacheResult(reply *wire.Message, from wire.Revision, restarted bo
 	if rc.results == nil {
 		rc.results, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, old cachedResult) { rc.size -= old.reply.Size() + entryCost })
 	}
-	rc.results.Remove(c.cacheAs.key)
+	rc.results.Remove(*c.cacheAs.key)
 	kept := reply.Clone()
-	rc.results.Add(c.cacheAs.key, cachedResult{kept, from, time.Now().Add(c.tool.Source.Def.CacheTTL)})
+	rc.results.Add(*c.cacheAs.key, cachedResult{kept, from, time.Now().Add(c.tool.Source.Def.CacheTTL)})
 	for rc.size += kept.Size() + entryCost; rc.size > maxCache; {
 		rc.results.RemoveOldest()
 	}
