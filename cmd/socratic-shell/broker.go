@@ -25,6 +25,7 @@ func brokerCommand() *cobra.Command {
 				return err
 			}
 			defer control.Server{Kind: control.Broker, Routers: b.Routers}.Start(dir)()
+			useThreads(pipeThreads)
 			b.Serve(cmd.Context())
 			return nil
 		},

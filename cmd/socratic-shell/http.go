@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -57,10 +56,6 @@ func (f *httpFront) serve(ctx context.Context, r *router.Router, profile string)
 	server, err := web.New(r, listener, f.Options)
 	if err != nil {
 		return err
-	}
-	if os.Getenv("GOMAXPROCS") == "" {
-		// The backends do their work on these cores too. Threads that compete with them cost a fifth more for each call.
-		runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/2))
 	}
 	slog.Info("serving MCP", "url", "http://"+listener.Addr().String()+"/mcp", "token_in", source)
 	defer context.AfterFunc(ctx, func() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,10 +36,12 @@ func serveCommand() *cobra.Command {
 		// A client that closes our stderr must not end the session by that.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-		kind := control.Stdio
+		kind, threads := control.Stdio, pipeThreads
 		if front.address != "" {
-			kind = control.HTTP
+			// The backends work on these cores too. Threads that compete with them make each call a fifth dearer.
+			kind, threads = control.HTTP, max(1, runtime.GOMAXPROCS(0)/2)
 		}
+		useThreads(threads)
 		r, calls, stop := runRouter(cmd.Context(), cfg, kind, options)
 		defer stop()
 		if kind == control.HTTP {
@@ -48,4 +51,15 @@ func serveCommand() *cobra.Command {
 		return r.Serve(cmd.Context(), router.SessionOptions{Profile: *profile}, os.Stdin, os.Stdout)
 	}
 	return cmd
+}
+
+// pipeThreads suits a router that blocks on pipes, whatever the machine. With fewer, the runtime keeps taking a
+// processor from a waiting read and handing it back; more only cost memory.
+const pipeThreads = 4
+
+// useThreads sets how many threads run Go code, unless the user has.
+func useThreads(count int) {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(count)
+	}
 }
