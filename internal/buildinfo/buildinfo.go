@@ -17,7 +17,7 @@ const Name = "socratic-shell"
 var version string
 
 // Version returns the release, or "devel" for a build that has none.
-func Version() string {
+var Version = sync.OnceValue(func() string {
 	if version != "" {
 		return version
 	}
@@ -25,7 +25,7 @@ func Version() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
+})
 
 // Executable returns a path to the running program. On Linux it holds even once the file has been replaced.
 func Executable() (string, error) {
