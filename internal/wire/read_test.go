@@ -97,6 +97,13 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestDeepestValuePasses(t *testing.T) {
+	frame := `{"jsonrpc":"2.0","id":1,"result":{"v":` + strings.Repeat("[", 10_000) + strings.Repeat("]", 10_000) + `}}`
+	if c := readAll(t, strings.NewReader(frame), 1<<20); len(c.good) != 1 || c.good[0] != frame {
+		t.Errorf("%d frames passed and %d were refused", len(c.good), len(c.bad))
+	}
+}
+
 func TestFramesArriveAsSent(t *testing.T) {
 	const call = `{"jsonrpc":"2.0","id":9007199254740993,"method":"m","params":{"a":1.0e+2,"Other":[ 1 ],"_meta":{"k":"\ud83d"}},"x":null}`
 	const reply = "{\"jsonrpc\":\"2.0\",\"id\":\"\",\"result\":{\"Name\":1,\"name\":\"\xff\",\"_meta\":{}}}"
