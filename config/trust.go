@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	socraticshell "github.com/socratic-shell/socratic-shell"
 	"github.com/socratic-shell/socratic-shell/internal/buildinfo"
 	"github.com/socratic-shell/socratic-shell/internal/home"
 	"github.com/socratic-shell/socratic-shell/internal/secret"
@@ -126,6 +127,7 @@ func (l *loader) addProject(base []byte) error {
 		l.config.Project = p.Path
 		return l.addLayer(p.Path, filepath.Dir(p.Path), p.Text)
 	case onlyComments(p.Text): // as project_setup leaves it; trust would add nothing
+	case !p.changed && string(p.Text) == socraticshell.DefaultConfig: // as in a clone of this program
 	case p.changed:
 		l.warn(fmt.Errorf("%s has changed and is %w, so it is not used; read it, then run `%s trust` there", p.Path, ErrUntrusted, buildinfo.Name))
 	case !bytes.Equal(p.Text, textfile.Decode(base)): // a copy of the config would add nothing

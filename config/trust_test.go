@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	socraticshell "github.com/socratic-shell/socratic-shell"
 )
 
 func trust(t *testing.T, source Source) *Project {
@@ -87,10 +89,10 @@ tool_mode = "search"
 	wantError(t, config.Backend("bad").Err, filepath.Join(root, FileName)+":7:")
 }
 
-func TestAFileOfCommentsAsksForNoTrust(t *testing.T) {
+func TestAFileOfCommentsOrTheDefaultAsksForNoTrust(t *testing.T) {
 	t.Parallel()
 	source := scratch(t, "")
-	for text, warnings := range map[string]int{"# [backends.a]\n\n": 0, "# a\rbackends.a.binary = 'x'": 1} {
+	for text, warnings := range map[string]int{"# [backends.a]\n\n": 0, socraticshell.DefaultConfig: 0, "# a\rbackends.a.binary = 'x'": 1} {
 		write(t, filepath.Join(source.Dir, FileName), text)
 		config := load(t, source)
 		same(t, len(config.Warnings), warnings)

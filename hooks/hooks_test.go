@@ -134,6 +134,14 @@ func TestContextAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestAContextPastTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	_, err := Request{Stdin: strings.NewReader(strings.Repeat(" ", maxContext-1) + "{}")}.readInput()
+	if !strings.Contains(fmt.Sprint(err), "up to 16 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCutAtWholeNotes(t *testing.T) {
 	notes := []string{"An old short one END"}
 	for i := range 20 {

@@ -72,6 +72,7 @@ func addCommand() *cobra.Command {
 // tryBackend prints one backend's tools, and starts no other.
 func tryBackend(ctx context.Context, out io.Writer, source config.Source, name string) error {
 	const patience = 30 * time.Second
+	muteRouter(ctx)
 	source.NoProject = true
 	cfg, err := config.Load(source)
 	if err != nil {

@@ -40,9 +40,7 @@ func setupCommand() *cobra.Command {
 		if setup.System, err = clients.ThisSystem(*source); err != nil {
 			return err
 		}
-		if !slog.Default().Enabled(cmd.Context(), slog.LevelDebug) {
-			slog.SetDefault(slog.New(slog.DiscardHandler)) // the router would repeat each failure that setup reports
-		}
+		muteRouter(cmd.Context())
 		debug.SetGCPercent(25) // planning leaves copies of each file behind, and one can have hundreds of megabytes
 		setup.Out = cmd.OutOrStdout()
 		answers := bufio.NewReader(cmd.InOrStdin())
@@ -58,6 +56,13 @@ func setupCommand() *cobra.Command {
 		return setup.Run(cmd.Context())
 	}
 	return cmd
+}
+
+// muteRouter is for a command that reports each failure itself. With --verbose the router still logs.
+func muteRouter(ctx context.Context) {
+	if !slog.Default().Enabled(ctx, slog.LevelDebug) {
+		slog.SetDefault(slog.New(slog.DiscardHandler))
+	}
 }
 
 func isTerminal(in io.Reader) bool {

@@ -116,7 +116,8 @@ func (p *planner) noteProjectFiles(c *client) {
 	dir := home.Checkout(p.dir())
 	for _, place := range c.projectPlaces {
 		f := p.files.peek(filepath.Join(dir, place.file))
-		if f.at(place.keys...).keys() != nil && filepath.Dir(c.folder) != dir {
+		others := slices.ContainsFunc(readServers(f.at(place.keys...), c.dialect), func(s *server) bool { return !s.isRouter(p.Program) })
+		if others && filepath.Dir(c.folder) != dir {
 			p.plan.note("%s: the servers in %s stay: that file is the project's, and may be shared", c.title, p.short(f.path))
 		}
 	}

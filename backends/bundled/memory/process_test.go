@@ -115,6 +115,15 @@ func TestDecodeTakesOtherSpellings(t *testing.T) {
 	}
 }
 
+func TestDecodeTakesAllOrNothing(t *testing.T) {
+	t.Parallel()
+	const line = `{"content": "x"}` + "\n"
+	wantNotes(t, "at the limit", must(decodeUpTo(strings.NewReader(line), int64(len(line)))), "x")
+	if notes, err := decodeUpTo(strings.NewReader(line+line), int64(len(line))); notes != nil || !strings.Contains(fmt.Sprint(err), "split it") {
+		t.Errorf("past the limit: got %v, %v", notes, err)
+	}
+}
+
 func TestDecodeNamesTheFaultyLine(t *testing.T) {
 	t.Parallel()
 	for _, bad := range []string{`{"content": ""}`, `{"content": "x", "colour": 1}`, `{"content": "x`, `plain words`, "{\"content\": \"caf\xe9\"}", `{"content": "x", "scope": "team"}`} {

@@ -36,13 +36,15 @@ func Encode(w io.Writer, notes []Note) error {
 
 // Decode reads what Encode wrote, however it was laid out since, or the same notes as one array.
 // An error names the line of the faulty note.
-func Decode(from io.Reader) ([]Note, error) {
-	raw, err := io.ReadAll(io.LimitReader(from, maxImport+1))
+func Decode(from io.Reader) ([]Note, error) { return decodeUpTo(from, maxImport) }
+
+func decodeUpTo(from io.Reader, limit int64) ([]Note, error) {
+	raw, err := io.ReadAll(io.LimitReader(from, limit+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(raw) > maxImport {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB; split it between two lines, and import the parts", maxImport>>20)
+	if int64(len(raw)) > limit {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB; split it between two lines, and import the parts", limit>>20)
 	}
 	text := textfile.Decode(raw)
 	decoder := json.NewDecoder(bytes.NewReader(text))
