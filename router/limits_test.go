@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/config"
-	"github.com/socratic-shell/socratic-shell/internal/mcptest"
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
@@ -150,13 +149,6 @@ func wantText(t *testing.T, m *wire.Message, text string) {
 	}
 }
 
-// heavy skips a test that the race detector would make take seconds.
-func heavy(t *testing.T) {
-	if mcptest.Race() {
-		t.Skip("run it without -race")
-	}
-}
-
 func TestParkedCallWaitsTenMinutes(t *testing.T) {
 	for wait, reply := range map[time.Duration]string{parkTime - time.Second: "done", parkTime + time.Second: "expired"} {
 		synctest.Test(t, func(t *testing.T) {
@@ -228,7 +220,7 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 }
 
 func TestListMayHaveTenThousandPages(t *testing.T) {
-	heavy(t)
+	t.Parallel()
 	for pages, listed := range map[int]bool{9_999: true, 10_000: false} {
 		synctest.Test(t, func(t *testing.T) {
 			c := serveFake(t, &fake{pages: pages}, Options{})(wire.Legacy)
@@ -238,7 +230,7 @@ func TestListMayHaveTenThousandPages(t *testing.T) {
 }
 
 func TestSubscriptionsAreBoundedAndCountedOnce(t *testing.T) {
-	heavy(t)
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		c := serveFake(t, new(fake), Options{})(wire.Legacy)
 		for i := range maxWatches + 1 {
@@ -253,7 +245,7 @@ func TestSubscriptionsAreBoundedAndCountedOnce(t *testing.T) {
 }
 
 func TestOpenQuestionsAreBounded(t *testing.T) {
-	heavy(t)
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := new(fake)
 		c := serveFake(t, f, Options{})(wire.Legacy)
@@ -268,7 +260,7 @@ func TestOpenQuestionsAreBounded(t *testing.T) {
 }
 
 func TestEachCallThatMayWaitForAStartIsSent(t *testing.T) {
-	heavy(t)
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		f := &fake{slow: time.Second}
 		c := serveFake(t, f, Options{})(wire.Legacy)
