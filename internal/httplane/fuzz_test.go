@@ -50,6 +50,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(sent), []byte(sent))
 	}
 	f.Add(fmt.Appendf(nil, usual, "2\r\nContent-Length: 2", "a"), fmt.Appendf(nil, usual, "2\r\nContent-Length: 3", "a"))
+	f.Add(fmt.Appendf(nil, usual, "\r\n 2", "a"), fmt.Appendf(nil, usual, "7\r\n 2", "a"))
 	f.Fuzz(func(t *testing.T, earlier, sent []byte) {
 		h := heads{parser: bufio.NewReader(nil)}
 		h.parse(earlier[:min(len(earlier), maxRequest)])

@@ -32,6 +32,7 @@ func (h *heads) parse(held []byte) (request *http.Request, size int) {
 	return request, size
 }
 
+// recall returns the last request if held begins with its head but for the length.
 func (h *heads) recall(held []byte) (*http.Request, int) {
 	rest, same := bytes.CutPrefix(held, h.before)
 	end := bytes.IndexByte(rest, '\r')
@@ -62,11 +63,12 @@ func (h *heads) read(held []byte) (*http.Request, int) {
 // keep remembers a request whose head states its length once, in the usual way.
 func (h *heads) keep(request *http.Request, head []byte) {
 	const name = "Content-Length:"
+	usual := " " + strconv.FormatInt(request.ContentLength, 10) + "\r\n"
 	h.last = nil
 	at, found := 0, 0
 	for line := range bytes.Lines(head) {
 		if len(line) > len(name) && strings.EqualFold(string(line[:len(name)]), name) {
-			if found++; found > 1 || line[len(name)] != ' ' || !bytes.HasSuffix(line, []byte("\r\n")) {
+			if found++; found > 1 || string(line[len(name):]) != usual {
 				return
 			}
 			h.before = append(h.before[:0], head[:at+len(name)+1]...)
