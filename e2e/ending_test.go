@@ -78,6 +78,21 @@ func TestExitDoesNotWaitForACall(t *testing.T) {
 	})
 }
 
+func TestHookThatIsToldToStopExitsWithZero(t *testing.T) {
+	t.Parallel()
+	slow := []step{{Sleep: 200 * time.Millisecond}, {Note: "waiting"}, mcptest.Hang}
+	b := mcptest.NewBackend(t, script{Tools: []mcptest.Tool{{Name: "slow", Steps: slow}}})
+	h := mcptest.NewHome(t, b.Entry("alpha"), "[hooks]", `timeout = "1m"`, `conversation_start = [{ tool = "alpha__slow" }]`)
+	hook := h.Command("hook", "conversation-start")
+	must(t, hook.Start())
+	mcptest.Eventually(t, "the call is under way", func() bool { return len(b.Notes()) == 1 })
+	inTime := deadline(t, exitTime)
+	must(t, hook.Process.Signal(syscall.SIGTERM))
+	must(t, hook.Wait())
+	inTime("the hook's exit")
+	awaitStopped(t, b)
+}
+
 func TestExitDoesNotWaitForAStart(t *testing.T) {
 	everyEnding(t, func(t *testing.T, end func(*client)) {
 		b := mcptest.NewBackend(t, script{OnStart: []step{mcptest.Hang}})
