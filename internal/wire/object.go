@@ -146,13 +146,37 @@ func Unquote(value Raw) string {
 // IsTrue reports whether value is the JSON literal true.
 func IsTrue(value Raw) bool { return string(value) == "true" }
 
+var marshalling = json.JoinOptions(lenient, json.Deterministic(true), jsontext.PreserveRawStrings(true))
+
 // Marshal returns a value of one of the program's own types as JSON. It panics if the type has no JSON form.
 func Marshal(value any) Raw {
-	raw, err := json.Marshal(value, lenient, json.Deterministic(true), jsontext.PreserveRawStrings(true))
+	raw, err := json.Marshal(value, marshalling)
 	if err != nil {
 		panic(err)
 	}
 	return raw
+}
+
+// MarshalLarge is Marshal for a value that may take many megabytes. It encodes twice, the first time only to learn the
+// size, since a buffer that grows by itself leaves several copies behind.
+func MarshalLarge(value any) Raw {
+	encode := func(take func([]byte)) {
+		if err := json.MarshalWrite(sink(take), value, marshalling); err != nil {
+			panic(err)
+		}
+	}
+	size := 0
+	encode(func(piece []byte) { size += len(piece) })
+	raw := make(Raw, 0, size)
+	encode(func(piece []byte) { raw = append(raw, piece...) })
+	return raw
+}
+
+type sink func([]byte)
+
+func (take sink) Write(piece []byte) (int, error) {
+	take(piece)
+	return len(piece), nil
 }
 
 // Unmarshal decodes JSON as leniently as the scan reads it.

@@ -136,13 +136,18 @@ func (f BaselineFile) change(edit func(b *Baseline, first bool)) (*Baseline, err
 		maps.Copy(b.Changed, old.Changed)
 	}
 	edit(b, old == nil)
-	if data := wire.Marshal(b); err == nil && (old == nil || !bytes.Equal(data, wire.Marshal(old))) {
-		err = home.WriteFile(f.Path, conceal(data, f.Secrets))
+	if err == nil && (old == nil || !b.equal(old)) {
+		err = home.WriteFile(f.Path, conceal(wire.MarshalLarge(b), f.Secrets))
 	}
 	if err != nil {
 		return b, fmt.Errorf("saving the approved tools: %w", err)
 	}
 	return b, nil
+}
+
+func (b *Baseline) equal(other *Baseline) bool {
+	same := func(x, y wire.Raw) bool { return bytes.Equal(x, y) }
+	return b.Format == other.Format && maps.EqualFunc(b.Approved, other.Approved, same) && maps.EqualFunc(b.Changed, other.Changed, same)
 }
 
 // canonical returns a tool's definition in a form that the order of its keys does not change.

@@ -130,9 +130,12 @@ func (o *Offer) readTool(item *Item, tool *wire.Object) bool {
 }
 
 // Tool returns the tool that the backend calls name, or nil.
-func (o *Offer) Tool(name string) *Item {
-	if i, ok := slices.BinarySearchFunc(o.Tools, name, func(item Item, name string) int { return strings.Compare(item.Key, name) }); ok {
-		return &o.Tools[i]
+func (o *Offer) Tool(name string) *Item { return find(o.Tools, name) }
+
+// find searches tools or prompts, which are sorted by key.
+func find(items []Item, key string) *Item {
+	if i, ok := slices.BinarySearchFunc(items, key, func(item Item, key string) int { return strings.Compare(item.Key, key) }); ok {
+		return &items[i]
 	}
 	return nil
 }
@@ -145,9 +148,11 @@ func (o *Offer) Has(capability ...string) bool {
 
 // within reports whether every tool and prompt of o is in other too, unchanged.
 func (o *Offer) within(other *Offer) bool {
-	known := map[string]bool{}
-	for _, item := range slices.Concat(other.Tools, other.Prompts) {
-		known[item.Key+string(item.Rest)] = true
+	isPart := func(part, whole []Item) bool {
+		return !slices.ContainsFunc(part, func(item Item) bool {
+			known := find(whole, item.Key)
+			return known == nil || !bytes.Equal(known.Rest, item.Rest)
+		})
 	}
-	return !slices.ContainsFunc(slices.Concat(o.Tools, o.Prompts), func(item Item) bool { return !known[item.Key+string(item.Rest)] })
+	return isPart(o.Tools, other.Tools) && isPart(o.Prompts, other.Prompts)
 }

@@ -95,7 +95,7 @@ func (o *Offer) isSound() bool {
 
 // Save replaces a file in one step. Of several routers that save at once the last wins, and each list is as good.
 func (s Store) Save(half Half, saved *Saved) error {
-	return home.WriteFile(s.paths[half], conceal(wire.Marshal(saved), s.secrets))
+	return home.WriteFile(s.paths[half], conceal(wire.MarshalLarge(saved), s.secrets))
 }
 
 // Prune removes the files of backends that have not run for a long time.
@@ -113,7 +113,7 @@ func markAndText(secret string) (mark, text []byte) {
 func conceal(data []byte, secrets []string) []byte {
 	for _, secret := range secrets {
 		mark, text := markAndText(secret)
-		data = bytes.ReplaceAll(data, text, mark)
+		data = replace(data, text, mark)
 	}
 	return data
 }
@@ -124,7 +124,15 @@ func reveal(data []byte, secrets []string) []byte {
 	}
 	for _, secret := range slices.Backward(secrets) {
 		mark, text := markAndText(secret)
-		data = bytes.ReplaceAll(data, mark, text)
+		data = replace(data, mark, text)
 	}
 	return data
+}
+
+// replace is bytes.ReplaceAll, but makes no copy if there is nothing to replace.
+func replace(data, from, to []byte) []byte {
+	if !bytes.Contains(data, from) {
+		return data
+	}
+	return bytes.ReplaceAll(data, from, to)
 }
