@@ -134,39 +134,64 @@ func (e *Editor) OwnProfiles() []string {
 
 // AddBackend adds an entry under a new name, and that name to the given profiles.
 func (e *Editor) AddBackend(name string, entry Entry, profiles ...string) error {
-	if _, ok := e.file.Backends[name]; ok {
-		return fmt.Errorf("%s already has a backend %q; remove it first, or choose another name", e.source.file(), name)
-	}
-	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
-		return errors.New("a backend's name must be one line of text")
-	}
 	return e.steps(func() error {
-		if err := e.update(tomledit.Set(e.text, entry, e.path("backends", name)...)); err != nil {
-			return err
-		}
+		err := e.addBackends([]string{name}, map[string]Entry{name: entry})
 		for _, profile := range profiles {
-			if err := e.Join(profile, name); err != nil {
-				return err
+			if err == nil {
+				err = e.Join(profile, name)
 			}
 		}
-		return e.checkBackend(name)
+		return err
 	})
 }
 
-// checkBackend returns the faults of an entry, but not what this environment happens to lack.
-func (e *Editor) checkBackend(name string) error {
+// AddBackends adds the entries of these names, in that order. It tells refused of each that it leaves out, and why.
+func (e *Editor) AddBackends(names []string, entries map[string]Entry, refused func(name string, why error)) {
+	if len(names) == 0 {
+		return
+	}
+	if err := e.addBackends(names, entries); err != nil && len(names) == 1 {
+		refused(names[0], err)
+	} else if err != nil { // each edit reads the whole file, so halving finds the faults soonest
+		e.AddBackends(names[:len(names)/2], entries, refused)
+		e.AddBackends(names[len(names)/2:], entries, refused)
+	}
+}
+
+func (e *Editor) addBackends(names []string, entries map[string]Entry) error {
+	for _, name := range names {
+		if _, ok := e.file.Backends[name]; ok {
+			return fmt.Errorf("%s already has a backend %q; remove it first, or choose another name", e.source.file(), name)
+		}
+		if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
+			return errors.New("a backend's name must be one line of text")
+		}
+	}
+	return e.steps(func() error {
+		if err := e.update(tomledit.AddTables(e.text, e.path("backends", names[0])[0], names, entries)); err != nil {
+			return err
+		}
+		return e.checkBackends(names...)
+	})
+}
+
+// checkBackends returns the first fault of some entries, but not what this environment happens to lack.
+func (e *Editor) checkBackends(names ...string) error {
 	config, err := LoadText(e.source.alone(), e.text)
 	if err != nil {
 		return err
 	}
-	err = config.Backend(name).Err
-	if errors.Is(err, ErrUnset) || errors.Is(err, ErrKeyringSkipped) || errors.Is(err, fs.ErrNotExist) {
-		return nil
+	for _, name := range names {
+		err := config.Backend(name).Err
+		if err == nil || errors.Is(err, ErrUnset) || errors.Is(err, ErrKeyringSkipped) || errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if fault, ok := errors.AsType[*Error](err); ok { // its line is in a text that will not be saved
+			return fmt.Errorf("%s: %w", fault.Key, fault.Err)
+		}
+		return err
 	}
-	if fault, ok := errors.AsType[*Error](err); ok { // its line is in a text that will not be saved
-		return fmt.Errorf("%s: %w", fault.Key, fault.Err)
-	}
-	return err
+	return nil
 }
 
 // Join adds a backend to a profile's list. A profile without a list has it already.
@@ -220,7 +245,7 @@ func (e *Editor) SetKey(backend, key string, value any) error {
 		if err := e.set(value, e.path("backends", backend, key)); err != nil {
 			return err
 		}
-		return e.checkBackend(backend)
+		return e.checkBackends(backend)
 	})
 }
 

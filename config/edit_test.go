@@ -37,6 +37,24 @@ func TestAddStartsFromTheDefault(t *testing.T) {
 	same(t, read(t, source.file()), socraticshell.DefaultConfig)
 }
 
+func TestAddingManyLeavesOutOnlyTheFaulty(t *testing.T) {
+	t.Parallel()
+	source := scratch(t, "[backends]\nb = { binary = \"old\" }\n")
+	entries := map[string]Entry{"a": {Binary: "a"}, "b": {Binary: "b"}, "c": {Binary: "c"}, "d": {Binary: "d", Timeout: "soon"}, "e": {Binary: "e"}}
+	var refused []string
+	must(t, Edit(source, func(e *Editor) error {
+		e.AddBackends([]string{"e", "d", "c", "b", "a"}, entries, func(name string, _ error) { refused = append(refused, name) })
+		return nil
+	}))
+	same(t, refused, []string{"d", "b"})
+	same(t, read(t, source.file()), `[backends]
+b = { binary = "old" }
+e = { binary = "e" }
+c = { binary = "c" }
+a = { binary = "a" }
+`)
+}
+
 func TestEditsKeepTheRest(t *testing.T) {
 	t.Parallel()
 	dress := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }

@@ -119,7 +119,7 @@ func TestExamplesLoad(t *testing.T) {
 		if err == nil {
 			err = Edit(scratch(t, text), func(e *Editor) error {
 				for name := range e.Backends() {
-					if err := e.checkBackend(name); err != nil {
+					if err := e.checkBackends(name); err != nil {
 						return err
 					}
 				}

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/config"
@@ -37,36 +34,27 @@ func (p *planner) addBackends(visits []*visit) {
 		}
 	}
 	each(func(_ *scope, s *server) { p.movers = append(p.movers, s) })
+	known := newRoster(p.editor.Backends(), p.config)
+	var added []string
+	faults := map[string]error{} // by backend
 	each(func(sc *scope, s *server) {
-		var err error
-		if s.backend = p.sameBackend(sc, s); s.backend != "" {
-			err = p.lengthen(s)
-		} else {
-			s.backend = p.freeName(sc, s.name)
-			err = p.editor.AddBackend(s.backend, p.merged(s))
+		if s.backend = known.sameAs(sc, s); s.backend == "" {
+			s.backend = known.freeName(sc, s.name)
+			known.add(s.backend, p.merged(s))
+			added = append(added, s.backend)
+		} else if err := p.lengthen(s, known.entries[s.backend]); err != nil {
+			faults[s.backend] = err
 		}
-		if err != nil {
+	})
+	p.editor.AddBackends(added, known.entries, func(name string, why error) { faults[name] = why })
+	each(func(sc *scope, s *server) {
+		if err := faults[s.backend]; err != nil {
 			s.backend = ""
 			s.stay(s.entry.Secrets().Mask(err.Error()))
-			return
+		} else {
+			p.plan.probes = append(p.plan.probes, probe{s.launch, s.backend, sc.project})
 		}
-		p.plan.probes = append(p.plan.probes, probe{s.launch, s.backend, sc.project})
 	})
-}
-
-// sameBackend finds a backend that already is this server, and that offers all that the server did.
-func (p *planner) sameBackend(sc *scope, s *server) string {
-	backends := p.editor.Backends()
-	for _, name := range append([]string{s.name}, sortedKeys(backends)...) {
-		e, ok := backends[name]
-		// Two names for one server may have different rules.
-		taken := slices.ContainsFunc(sc.visible, func(other *server) bool { return other.backend == name })
-		if ok && !taken && launchOf(e) == s.launch && (e.Enabled == nil || *e.Enabled) && e.WhenSet == nil && e.Prefix == nil &&
-			(e.Allow == nil || same(e.Allow, s.entry.Allow)) && (e.Deny == nil || same(e.Deny, s.entry.Deny)) {
-			return name
-		}
-	}
-	return ""
 }
 
 // merged returns the backend that suits every AI tool which has this server. What only one tool hides goes in its profile.
@@ -95,9 +83,9 @@ func longer(a, b string, byDefault time.Duration) string {
 	return a
 }
 
-// lengthen gives a backend that is already there as long as this server had.
-func (p *planner) lengthen(s *server) error {
-	has := p.editor.Backends()[s.backend]
+// lengthen gives a backend that is already there as long as any AI tool gave this server.
+func (p *planner) lengthen(s *server, has config.Entry) error {
+	longest := p.merged(s)
 	raise := func(key, now, wanted string, byDefault time.Duration) error {
 		if longer(now, wanted, byDefault) == now {
 			return nil
@@ -105,43 +93,8 @@ func (p *planner) lengthen(s *server) error {
 		return p.editor.SetKey(s.backend, key, cmp.Or(wanted, formatDuration(byDefault)))
 	}
 	return errors.Join(
-		raise("timeout", has.Timeout, s.entry.Timeout, config.DefaultTimeout),
-		raise("start_timeout", has.StartTimeout, s.entry.StartTimeout, config.DefaultStartTimeout))
-}
-
-// freeName returns a name whose tools no other backend's could be taken for, so that a rule on name__* holds for it alone.
-func (p *planner) freeName(sc *scope, wanted string) string {
-	taken := slices.Concat(sortedKeys(p.editor.Backends()), []string{config.Builtin, "memory", "review"})
-	for _, b := range p.config.Backends {
-		taken = append(taken, b.Name, b.Prefix)
-	}
-	isFree := func(name string) bool {
-		return !slices.ContainsFunc(taken, func(other string) bool {
-			return strings.HasPrefix(word(name)+"__", word(other)+"__") || strings.HasPrefix(word(other)+"__", word(name)+"__")
-		})
-	}
-	const longest = 30 // leaves the name whole in every listed name, however that is cut
-	if len(wanted) <= longest && isFree(wanted) {
-		return wanted
-	}
-	parts := strings.FieldsFunc(word(wanted), func(r rune) bool { return r == '_' })
-	if sc.project != "" {
-		parts = append(parts, strings.Trim(word(filepath.Base(sc.project)), "_"))
-	}
-	stem := cmp.Or(strings.Trim(strings.Join(parts, "-"), "-"), "server")
-	for strings.Contains(stem, "__") {
-		stem = strings.ReplaceAll(stem, "__", "_")
-	}
-	return numbered(strings.TrimRight(stem[:min(len(stem), longest)], "-_"), isFree)
-}
-
-// numbered returns the first of name, name-2, name-3… that suits.
-func numbered(name string, suits func(string) bool) string {
-	candidate := name
-	for n := 2; !suits(candidate); n++ {
-		candidate = fmt.Sprint(name, "-", n)
-	}
-	return candidate
+		raise("timeout", has.Timeout, longest.Timeout, config.DefaultTimeout),
+		raise("start_timeout", has.StartTimeout, longest.StartTimeout, config.DefaultStartTimeout))
 }
 
 func (p *planner) namer(s *server) namer {

@@ -173,16 +173,20 @@ func (n node) add(item any) {
 	}
 }
 
-func (n node) delete() {
+func (n node) delete() { n.file.at(n.path[:len(n.path)-1]...).deleteKeys(n.path[len(n.path)-1]) }
+
+func (n node) deleteKeys(keys ...string) {
 	f := n.file
-	if !n.exists() {
+	if !slices.ContainsFunc(keys, func(key string) bool { return n.at(key).exists() }) {
 		return
 	}
 	f.edited = true
 	if f.isTOML {
-		f.update(tomledit.Delete(f.toml, n.path...))
-	} else {
-		f.doc.Delete(n.path)
+		f.update(tomledit.DeleteKeys(f.toml, n.path, keys))
+		return
+	}
+	for _, key := range keys {
+		f.doc.Delete(n.at(key).path)
 	}
 }
 

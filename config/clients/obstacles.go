@@ -63,7 +63,7 @@ func (p *planner) ownObstacle(sc *scope, s *server) string {
 func (p *planner) exposes(s *server) bool {
 	file, _ := p.Source.File()
 	checkout := home.Checkout(filepath.Dir(home.Target(file)))
-	if !exists(filepath.Join(checkout, ".git")) || home.Within(checkout, s.node.file.path) {
+	if !exists(filepath.Join(checkout, ".git")) || home.Within(checkout, s.list.file.path) {
 		return false
 	}
 	return slices.ContainsFunc(s.entry.Secrets(), func(value string) bool { return !strings.Contains(value, "${") && !strings.Contains(value, "%24%7B") })

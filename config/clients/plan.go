@@ -50,11 +50,18 @@ func (p *Plan) addFile(f *file, c *client) bool {
 }
 
 func (p *Plan) note(format string, args ...any) {
-	p.Notes = distinct(append(p.Notes, fmt.Sprintf(format, args...)))
+	p.Notes = appendNew(p.Notes, fmt.Sprintf(format, args...))
 }
 
 func (p *Plan) todo(format string, args ...any) {
-	p.todos = distinct(append(p.todos, fmt.Sprintf(format, args...)))
+	p.todos = appendNew(p.todos, fmt.Sprintf(format, args...))
+}
+
+func appendNew(lines []string, line string) []string {
+	if slices.Contains(lines, line) {
+		return lines
+	}
+	return append(lines, line)
 }
 
 // ToDo returns what is left for the user, once the changes are made.

@@ -80,7 +80,7 @@ func (p *planner) extend(profile config.ProfileEntry, sc *scope) config.ProfileE
 		}
 		for _, tools := range allowed {
 			if profile.Allow != nil {
-				profile.Allow = distinct(append(profile.Allow, names.listed(tools, true)...))
+				profile.Allow = append(profile.Allow, names.listed(tools, true)...)
 			}
 		}
 		denied := slices.Clone(s.entry.Deny)
@@ -91,10 +91,11 @@ func (p *planner) extend(profile config.ProfileEntry, sc *scope) config.ProfileE
 			}
 		}
 		for _, tools := range denied {
-			profile.Deny = distinct(append(profile.Deny, names.listed(tools, true)...))
+			profile.Deny = append(profile.Deny, names.listed(tools, true)...)
 		}
-		profile.Backends = distinct(append(profile.Backends, s.backend))
+		profile.Backends = append(profile.Backends, s.backend)
 	}
+	profile.Backends, profile.Allow, profile.Deny = distinct(profile.Backends), distinct(profile.Allow), distinct(profile.Deny)
 	return profile
 }
 

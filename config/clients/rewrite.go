@@ -34,18 +34,21 @@ func (p *planner) rewrite(v *visit, result *config.Config, entries map[string]co
 	for _, write := range twins {
 		write()
 	}
-	moved := false
+	leaving := map[*node][]string{} // by list, since each edit of TOML reads the whole file
 	for _, sc := range v.scopes {
 		for _, s := range sc.own {
 			if s.backend != "" {
-				s.node.delete()
-				moved = true
+				leaving[s.list] = append(leaving[s.list], s.name)
 			}
 			if v.chosen {
 				p.describe(sc, s, result)
 			}
 		}
 	}
+	for list, names := range leaving {
+		list.deleteKeys(names...)
+	}
+	moved := len(leaving) > 0
 	if moved && top.router == nil && approvesAll(p.rulesOf(top, top.entryName())) {
 		p.plan.note("%s: a rule of yours approves all of %q, and so every server that moves", top.title, top.entryName())
 	}

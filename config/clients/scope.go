@@ -75,7 +75,7 @@ func (sc *scope) entryName() string {
 
 func (sc *scope) entryNode() node {
 	if sc.router != nil {
-		return sc.router.node
+		return sc.router.list.at(sc.router.name)
 	}
 	return sc.list.at(sc.entryName())
 }

@@ -17,7 +17,7 @@ import (
 // A server is one entry in an AI tool's file.
 type server struct {
 	name    string
-	node    node
+	list    *node // the object that it is a member of
 	dialect dialect
 
 	argv   []string     // the command as written
@@ -35,7 +35,7 @@ func readServers(n node, d dialect) []*server {
 	members := read[map[string]json.RawMessage](n)
 	var servers []*server
 	for _, name := range n.keys() {
-		s := &server{name: name, node: n.at(name), dialect: d}
+		s := &server{name: name, list: &n, dialect: d}
 		s.err = s.parse(members[name])
 		s.launch = launchOf(s.entry)
 		servers = append(servers, s)

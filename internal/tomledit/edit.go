@@ -17,9 +17,29 @@ func Set(text []byte, value any, path ...string) ([]byte, error) {
 	return edit(text, path, func(d *document) error { return d.set(path, concrete(reflect.ValueOf(value))) })
 }
 
+// AddTables is Set for the tables of some keys that parent lacks, in that order, at the cost of one edit.
+func AddTables[T any](text []byte, parent string, keys []string, tables map[string]T) ([]byte, error) {
+	var added []member
+	for _, key := range keys {
+		added = append(added, member{key, reflect.ValueOf(tables[key])})
+	}
+	return editKeys(text, []string{parent}, keys, func(d *document) error { return d.insert([]string{parent}, added...) })
+}
+
 // Delete removes the key or table at path, if there is one. Comments on lines of their own stay.
 func Delete(text []byte, path ...string) ([]byte, error) {
-	return edit(text, path, func(d *document) error { return d.delete(path) })
+	return edit(text, path, func(d *document) error { return d.delete(d.root.Get(path...)) })
+}
+
+// DeleteKeys is Delete for some keys of the table at parent, at the cost of one edit.
+func DeleteKeys(text []byte, parent, keys []string) ([]byte, error) {
+	return editKeys(text, parent, keys, func(d *document) error {
+		var nodes []*Node
+		for _, key := range keys {
+			nodes = append(nodes, d.root.Get(parent...).Get(key))
+		}
+		return d.delete(nodes...)
+	})
 }
 
 // AddItem adds a string to the end of the list at path, unless it is there. A missing list is made.
@@ -57,11 +77,16 @@ func RemoveItem(text []byte, item string, path ...string) ([]byte, error) {
 	})
 }
 
-// edit makes a change at path, and has a second parser confirm that the result is TOML and differs nowhere else.
 func edit(text []byte, path []string, change func(*document) error) ([]byte, error) {
 	if len(path) == 0 {
 		return nil, errors.New("no key to edit")
 	}
+	return editKeys(text, path[:len(path)-1], path[len(path)-1:], change)
+}
+
+// editKeys changes some keys of the table at parent, and has a second parser confirm that the result is TOML and
+// differs nowhere else.
+func editKeys(text []byte, parent, keys []string, change func(*document) error) ([]byte, error) {
 	root, err := Parse(text)
 	if err != nil {
 		return nil, err
@@ -72,21 +97,25 @@ func edit(text []byte, path []string, change func(*document) error) ([]byte, err
 	}
 	var before, after map[string]any
 	if toml.Unmarshal(text, &before) != nil || toml.Unmarshal(d.text, &after) != nil ||
-		fmt.Sprint(without(before, path)) != fmt.Sprint(without(after, path)) { // as text, so that nan equals nan
-		return nil, fmt.Errorf("%s cannot be edited safely as it is written; change it by hand", toml.Key(path))
+		fmt.Sprint(without(before, parent, keys)) != fmt.Sprint(without(after, parent, keys)) { // as text, so that nan equals nan
+		return nil, fmt.Errorf("%s cannot be edited safely as it is written; change it by hand", toml.Key(slices.Concat(parent, keys[:1])))
 	}
 	return d.text, nil
 }
 
-// without removes path from table, and the tables on the way that this leaves empty.
-func without(table map[string]any, path []string) map[string]any {
-	if inner, ok := table[path[0]].(map[string]any); len(path) == 1 || ok && len(without(inner, path[1:])) == 0 {
-		delete(table, path[0])
+// without removes some keys of the table at parent, and the tables on the way that this leaves empty.
+func without(table map[string]any, parent, keys []string) map[string]any {
+	if len(parent) == 0 {
+		for _, key := range keys {
+			delete(table, key)
+		}
+	} else if inner, ok := table[parent[0]].(map[string]any); ok && len(without(inner, parent[1:], keys)) == 0 {
+		delete(table, parent[0])
 	}
 	return table
 }
 
-// document is a text and its tree. Only splice changes them.
+// document is a text and its tree. Only splice and delete change them.
 type document struct {
 	text []byte
 	root *Node
@@ -102,10 +131,8 @@ func (d *document) splice(at span, with string) (err error) {
 }
 
 func (d *document) set(path []string, value reflect.Value) error {
-	node := d.root.Get(path...)
-	switch {
+	switch node := d.root.Get(path...); {
 	case node == nil:
-		return d.insert(path, value)
 	case node.Kind == Table && isTable(value) && len(members(value)) > 0:
 		return d.setMembers(path, node, members(value))
 	case node.form == assigned:
@@ -113,11 +140,12 @@ func (d *document) set(path []string, value reflect.Value) error {
 			return nil
 		}
 		return d.splice(span{node.value, node.span.end}, inline(value))
+	default:
+		if err := d.delete(node); err != nil {
+			return err
+		}
 	}
-	if err := d.delete(path); err != nil {
-		return err
-	}
-	return d.insert(path, value)
+	return d.insert(path[:len(path)-1], member{path[len(path)-1], value})
 }
 
 // holds reports whether node has this value already, however it is spelt.
@@ -140,7 +168,7 @@ func (d *document) setMembers(path []string, table *Node, members []member) erro
 	}
 	for _, old := range table.Items {
 		if !slices.ContainsFunc(members, func(m member) bool { return m.key == old.Key }) {
-			if err := d.delete(append(slices.Clip(path), old.Key)); err != nil {
+			if err := d.delete(d.root.Get(path...).Get(old.Key)); err != nil {
 				return err
 			}
 		}
@@ -148,35 +176,43 @@ func (d *document) setMembers(path []string, table *Node, members []member) erro
 	return nil
 }
 
-func (d *document) insert(path []string, value reflect.Value) error {
+// insert gives the table at path, which it makes if need be, one new member or several that are all tables.
+func (d *document) insert(path []string, added ...member) error {
 	// parent is the deepest table of path that exists. holder is the deepest with a header or braces of its own.
 	parent, holder, depth, holderDepth := d.root, d.root, 0, 0
-	for next := parent.child(path[0]); next != nil; next = parent.child(path[depth]) {
-		if parent, depth = next, depth+1; parent.Kind != Table {
+	for depth < len(path) && parent.child(path[depth]) != nil {
+		if parent, depth = parent.child(path[depth]), depth+1; parent.Kind != Table {
 			return fmt.Errorf("%s is %s, not a table", toml.Key(path[:depth]), parent.Kind)
 		}
 		if parent.form == headed || parent.form == assigned {
 			holder, holderDepth = parent, depth
 		}
 	}
-	line := pair(path[holderDepth:], value)
+	var lines, tables []string
+	for _, m := range added {
+		whole := append(slices.Clip(path), m.key)
+		if lines = append(lines, pair(whole[holderDepth:], m.value)); isTable(m.value) {
+			tables = append(tables, Format(whole, m.value.Interface()))
+		}
+	}
 	last := lastOf(parent, func(n *Node) bool { return n.under == holder })
-	wantsHeader := parent.form == implied || (last == nil || parent == d.root) && (isTable(value) || depth < len(path)-1)
+	wantsHeader := parent.form == implied || (last == nil || parent == d.root) && (tables != nil || depth < len(path))
 	switch {
 	case holder.form == assigned && last == nil:
-		return d.splice(span{holder.value + 1, holder.value + 1}, " "+line+" ")
+		return d.splice(span{holder.value + 1, holder.value + 1}, " "+strings.Join(lines, ", ")+" ")
 	case holder.form == assigned:
-		return d.addAfter(last.span, line)
-	case wantsHeader && isTable(value):
-		return d.addTable(parent, Format(path, value.Interface()))
+		return d.addAfter(last.span, lines...)
+	case wantsHeader && tables != nil:
+		return d.addTable(parent, strings.Join(tables, "\n"))
 	case wantsHeader:
-		return d.addTable(parent, fmt.Sprintf("[%s]\n%s", toml.Key(path[:len(path)-1]), pair(path[len(path)-1:], value)))
+		return d.addTable(parent, fmt.Sprintf("[%s]\n%s", toml.Key(path), pair([]string{added[0].key}, added[0].value)))
 	case last != nil:
-		return d.addLine(last.span.end, d.indent(last.span.start)+line)
+		indent := d.indent(last.span.start)
+		return d.addLine(last.span.end, indent+strings.Join(lines, "\n"+indent))
 	case holder != d.root:
-		return d.addLine(holder.span.end, line)
+		return d.addLine(holder.span.end, lines[0])
 	default:
-		return d.splice(span{}, line+"\n")
+		return d.splice(span{}, lines[0]+"\n")
 	}
 }
 
@@ -205,19 +241,34 @@ func (d *document) addTable(parent *Node, table string) error {
 	return d.addLine(at, "\n"+table)
 }
 
-func (d *document) delete(path []string) error {
-	for node := d.root.Get(path...); node != nil; node = d.root.Get(path...) {
-		// From the end, since a header that went before its keys would hand them to the table above.
-		last := lastOf(&Node{Items: []*Node{node}}, func(n *Node) bool { return n.form == headed || n.under != nil })
-		at := d.wholeLines(last.span)
-		if last.form == headed {
+// delete removes nodes, any of which may be nil, with all that is below them.
+func (d *document) delete(nodes ...*Node) (err error) {
+	written := appendWritten(nil, nodes)
+	// From the end, so that the spans that are left stay true.
+	slices.SortFunc(written, func(a, b *Node) int { return b.span.end - a.span.end })
+	d.text = bytes.Clone(d.text)
+	for _, n := range slices.Compact(written) {
+		at := d.wholeLines(n.span)
+		if n.form == headed {
 			at = d.withBlankBefore(at)
-		} else if last.under.form == assigned {
-			at = d.withComma(last.span)
+		} else if n.under.form == assigned {
+			at = d.withComma(n.span)
 		}
-		if err := d.splice(at, ""); err != nil {
-			return err
+		d.text = append(d.text[:at.start], d.text[at.end:]...)
+	}
+	d.root, err = Parse(d.text)
+	return err
+}
+
+// appendWritten adds the headers and the outermost `key = value` pairs that make up nodes.
+func appendWritten(written, nodes []*Node) []*Node {
+	for _, n := range nodes {
+		if n != nil && (n.form == headed || n.under != nil) {
+			written = append(written, n)
+		}
+		if n != nil && n.under == nil {
+			written = appendWritten(written, n.Items)
 		}
 	}
-	return nil
+	return written
 }

@@ -1,6 +1,7 @@
 package tomledit
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -155,6 +156,22 @@ func FuzzEdit(f *testing.F) {
 		}
 		if root, _ = Parse(edited); root.Get("s", "a") != nil {
 			t.Fatalf("delete gave %q", edited)
+		}
+
+		keys, tables := []string{"new2", "new1"}, map[string]server{"new1": {Command: "1"}, "new2": {Command: "2"}}
+		if root.Get("s", "new1") != nil || root.Get("s", "new2") != nil {
+			return
+		}
+		oneByOne, _ := Set([]byte(text), tables["new2"], "s", "new2")
+		oneByOne, _ = Set(oneByOne, tables["new1"], "s", "new1")
+		if edited, err = AddTables([]byte(text), "s", keys, tables); err != nil || !bytes.Equal(edited, oneByOne) {
+			t.Fatalf("adding both gave %q (%v), and one by one %q", edited, err, oneByOne)
+		}
+		if edited, err = DeleteKeys(edited, []string{"s"}, append(keys, "a")); err != nil {
+			t.Fatal(err)
+		}
+		if root, _ = Parse(edited); root.Get("s", "a") != nil || root.Get("s", "new1") != nil || root.Get("s", "new2") != nil {
+			t.Fatalf("deleting three gave %q", edited)
 		}
 	})
 }

@@ -1,6 +1,9 @@
 package tomledit
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // These methods find the lines, commas and spaces around a span, so that an edit reads as if made by hand.
 
@@ -58,13 +61,14 @@ func (d *document) pastComments(at int) int {
 	}
 }
 
-// addAfter adds an item after another in brackets or braces, on a line of its own if that one has.
-func (d *document) addAfter(last span, item string) error {
+// addAfter adds items after another in brackets or braces, each on a line of its own if that one has.
+func (d *document) addAfter(last span, items ...string) error {
 	comma := d.skip(last.end, " \t")
 	if d.startsLine(last.start) && d.is(comma, ',') && d.endsLine(comma+1) {
-		return d.addLine(comma, d.indent(last.start)+item+",")
+		indent := d.indent(last.start)
+		return d.addLine(comma, indent+strings.Join(items, ",\n"+indent)+",")
 	}
-	return d.splice(span{last.end, last.end}, ", "+item)
+	return d.splice(span{last.end, last.end}, ", "+strings.Join(items, ", "))
 }
 
 func (d *document) wholeLines(s span) span {
