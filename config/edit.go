@@ -168,7 +168,7 @@ func (e *Editor) addBackends(names []string, entries map[string]Entry) error {
 		}
 	}
 	return e.steps(func() error {
-		if err := e.update(tomledit.AddTables(e.text, e.path("backends", names[0])[0], names, entries)); err != nil {
+		if err := e.update(tomledit.AddTables(e.text, e.path("backends", names[0])[:1], names, entries)); err != nil {
 			return err
 		}
 		return e.checkBackends(names...)

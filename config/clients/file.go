@@ -173,7 +173,22 @@ func (n node) add(item any) {
 	}
 }
 
-func (n node) delete() { n.file.at(n.path[:len(n.path)-1]...).deleteKeys(n.path[len(n.path)-1]) }
+// copyKeys gives an object some members that it lacks, each after the sibling that it follows in from.
+func (n node) copyKeys(from node, keys []string) {
+	tables, siblings := map[string]any{}, from.keys()
+	var together []string // since each edit of TOML reads the whole file
+	for _, key := range keys {
+		if value := from.at(key).raw(); n.file.isTOML && value[0] == '{' {
+			together, tables[key] = append(together, key), decode[any](value)
+		} else {
+			n.at(key).setAfter(value, siblings[max(slices.Index(siblings, key)-1, 0)])
+		}
+	}
+	if len(together) > 0 {
+		n.file.edited = true
+		n.file.update(tomledit.AddTables(n.file.toml, n.path, together, tables))
+	}
+}
 
 func (n node) deleteKeys(keys ...string) {
 	f := n.file

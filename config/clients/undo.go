@@ -117,7 +117,7 @@ func (c change) revert(current []byte) ([]byte, error) {
 	}
 	parse := func(raw []byte) *file { return parseFile(c.path, raw, c.isTOML()) }
 	f, after := parse(current), parse(c.after)
-	c.revertValue(parse(original).at(), after.at(), f.at())
+	c.revertMembers(parse(original).at(), after.at(), f.at())
 	if version := after.at("version"); version.exists() && f.at("hooks").exists() && !f.at("version").exists() {
 		f.at("version").set(version.raw()) // Cursor needs it for the hooks that the user has added
 	}
@@ -137,33 +137,46 @@ func (c change) revert(current []byte) ([]byte, error) {
 	return byValue, nil
 }
 
-// revertValue takes out of current what turned before into after, wherever the user has not changed it again.
-func (c change) revertValue(before, after, current node) {
-	members := func() {
-		for _, key := range distinct(append(before.keys(), after.keys()...)) {
-			c.revertValue(before.at(key), after.at(key), current.at(key))
-		}
+// fate is what is left to do to a member as a whole. That is done for all of an object's members at once.
+type fate int
+
+const (
+	kept fate = iota
+	removed
+	restored
+)
+
+// revertMembers is revertValue for each member of an object.
+func (c change) revertMembers(before, after, current node) {
+	keys := map[fate][]string{}
+	for _, key := range distinct(append(before.keys(), after.keys()...)) {
+		what := c.revertValue(before.at(key), after.at(key), current.at(key))
+		keys[what] = append(keys[what], key)
 	}
+	current.copyKeys(before, keys[restored])
+	current.deleteKeys(keys[removed]...)
+}
+
+// revertValue takes out of current what turned before into after, wherever the user has not changed it again.
+func (c change) revertValue(before, after, current node) fate {
 	if len(before.keys()) > 0 && len(after.keys()) > 0 && len(current.keys()) > 0 { // without copying all that is below
-		members()
-		return
+		c.revertMembers(before, after, current)
+		return kept
 	}
 	was, became, is := before.raw(), after.raw(), current.raw()
 	kind := func(raw json.RawMessage, want byte) bool { return raw == nil || raw[0] == want }
 	switch {
 	case bytes.Equal(was, became), is == nil && was == nil:
 	case was == nil && (same(became, is) || c.isDisposable(current)):
-		current.delete()
+		return removed
 	case became == nil && is != nil: // the user has put something else in its place
 	case became == nil:
-		siblings := node{before.file, before.path[:len(before.path)-1]}.keys()
-		at := slices.Index(siblings, before.path[len(before.path)-1])
-		current.setAfter(was, siblings[max(at-1, 0)])
+		return restored
 	case was == nil && c.client == "" && len(current.path) == 2: // a backend that the user has made their own
 	case kind(was, '{') && kind(became, '{') && kind(is, '{'):
-		members()
+		c.revertMembers(before, after, current)
 		if was == nil && len(current.keys()) == 0 {
-			current.delete()
+			return removed
 		}
 	case same(became, is):
 		current.set(was)
@@ -172,12 +185,12 @@ func (c change) revertValue(before, after, current node) {
 		items := without(decode[[]json.RawMessage](is), without(made, old))
 		items = withoutHooks(items, slices.DeleteFunc(hookCommands(made), func(command string) bool { return slices.Contains(hookCommands(old), command) }))
 		if items = append(items, without(without(old, made), items)...); len(items) == 0 && was == nil {
-			current.delete()
-		} else {
-			list, _ := json.Marshal(items)
-			current.set(json.RawMessage(list))
+			return removed
 		}
+		list, _ := json.Marshal(items)
+		current.set(json.RawMessage(list))
 	}
+	return kept
 }
 
 func without(items, others []json.RawMessage) []json.RawMessage {

@@ -18,12 +18,12 @@ func Set(text []byte, value any, path ...string) ([]byte, error) {
 }
 
 // AddTables is Set for the tables of some keys that parent lacks, in that order, at the cost of one edit.
-func AddTables[T any](text []byte, parent string, keys []string, tables map[string]T) ([]byte, error) {
+func AddTables[T any](text []byte, parent, keys []string, tables map[string]T) ([]byte, error) {
 	var added []member
 	for _, key := range keys {
 		added = append(added, member{key, reflect.ValueOf(tables[key])})
 	}
-	return editKeys(text, []string{parent}, keys, func(d *document) error { return d.insert([]string{parent}, added...) })
+	return editKeys(text, parent, keys, func(d *document) error { return d.insert(parent, added...) })
 }
 
 // Delete removes the key or table at path, if there is one. Comments on lines of their own stay.

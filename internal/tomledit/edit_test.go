@@ -164,7 +164,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		oneByOne, _ := Set([]byte(text), tables["new2"], "s", "new2")
 		oneByOne, _ = Set(oneByOne, tables["new1"], "s", "new1")
-		if edited, err = AddTables([]byte(text), "s", keys, tables); err != nil || !bytes.Equal(edited, oneByOne) {
+		if edited, err = AddTables([]byte(text), []string{"s"}, keys, tables); err != nil || !bytes.Equal(edited, oneByOne) {
 			t.Fatalf("adding both gave %q (%v), and one by one %q", edited, err, oneByOne)
 		}
 		if edited, err = DeleteKeys(edited, []string{"s"}, append(keys, "a")); err != nil {
