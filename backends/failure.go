@@ -3,6 +3,8 @@ package backends
 import (
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -74,4 +76,10 @@ func (f *Failure) Error() string {
 func roundUp(wait time.Duration) time.Duration {
 	const step = 100 * time.Millisecond
 	return (wait + step - 1).Truncate(step)
+}
+
+// Panicked logs a panic that was caught while one message was handled, and returns the error for its call.
+func Panicked(cause any) error {
+	slog.Error("panic while handling a message", "cause", cause, "stack", string(debug.Stack()))
+	return errors.New("socratic-shell met a fault of its own; its stderr has the details")
 }

@@ -3,8 +3,6 @@ package backends
 import (
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/wire"
@@ -40,12 +38,6 @@ func (r *run) Receive(m *wire.Message) {
 	if c != nil {
 		c.Caller.Reply(m, from, restarted)
 	}
-}
-
-// Panicked logs a panic that was caught while one message was handled, and returns the error for its call.
-func Panicked(cause any) error {
-	slog.Error("panic while handling a message", "cause", cause, "stack", string(debug.Stack()))
-	return errors.New("socratic-shell met a fault of its own; its stderr has the details")
 }
 
 // answered takes a reply, and returns the call that it ends, if any.

@@ -1,14 +1,13 @@
 package backends
 
 import (
-	"context"
 	"strings"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
-// This file keeps what a server must be told again after each start: subscriptions, and the log level.
+// Subscriptions belong to the backend and not to a run, so that each start can ask for them again.
 
 // listChanges stands for the lists among the URIs that a run watches.
 const listChanges = ""
@@ -116,36 +115,4 @@ func (b *Backend) updated(m *wire.Message) {
 			}
 		}
 	}
-}
-
-// SetLevel asks for log messages from this level up, now or at the next start.
-func (b *Backend) SetLevel(level string) { b.update(func() { b.setLevel(level) }) }
-
-func (b *Backend) setLevel(level string) {
-	// Where several clients use one process it logs for the most curious, and each session filters.
-	if b.purpose == ForClient || b.level == "" || wire.Severity(level) < wire.Severity(b.level) {
-		b.level = level
-	}
-	r := b.run
-	if r == nil || !r.ready || r.level == b.level {
-		return
-	}
-	r.level = b.level
-	if !r.revision.IsModern() && r.offers("logging") {
-		request := wire.Request(nil, wire.MethodSetLevel, wire.Field("level", wire.Quote(b.level)))
-		b.hold(r, func() {
-			ctx, cancel := context.WithTimeout(r.ctx, time.Second) // a busy server must not hold calls up
-			defer cancel()
-			_, _ = r.request(ctx, request) // a refusal costs only log messages
-		})
-	}
-}
-
-// RootsChanged passes on a client's word that its roots have changed.
-func (b *Backend) RootsChanged() {
-	b.update(func() {
-		if r := b.run; r != nil && r.revision != "" && !r.revision.IsModern() && b.purpose == ForClient {
-			r.tell(wire.Notification(wire.MethodRootsChanged))
-		}
-	})
 }

@@ -243,6 +243,3 @@ func (c *call) cancel(reason wire.Raw, of wire.Peer) {
 		aborter.Abort()
 	}
 }
-
-// Done is closed when the session has ended, or has given up on a client that reads nothing.
-func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }

@@ -142,6 +142,19 @@ func (s *Session) Handle(m *wire.Message, peer wire.Peer) (ticket Ticket) {
 	return ticket
 }
 
+// Reject takes a frame from the client that cannot be forwarded. Only the request or question that it belongs to fails.
+func (s *Session) Reject(bad *wire.BadFrame, peer wire.Peer) {
+	reply := bad.Reply()
+	if bad.IsReply {
+		s.answered(reply)
+		return
+	}
+	if reply.ID == nil && s.client.Load().Revision < wire.Legacy { // only later revisions let an error leave its id out
+		reply.ID = wire.Raw("null")
+	}
+	_ = peer.Send(reply) // a client that does not read is not told
+}
+
 // Aborter is a peer that wants to know when its request was cancelled, such as an HTTP response.
 type Aborter interface {
 	Abort()
@@ -312,3 +325,6 @@ func (s *Session) Close() {
 		}
 	}
 }
+
+// Done is closed when the session has ended, or has given up on a client that reads nothing.
+func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }

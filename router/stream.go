@@ -52,16 +52,3 @@ type streamFront struct {
 func (f streamFront) Receive(m *wire.Message) { f.session.Handle(m, f.writer) }
 
 func (f streamFront) Reject(bad *wire.BadFrame) { f.session.Reject(bad, f.writer) }
-
-// Reject takes a frame from the client that cannot be forwarded. Only the request or question that it belongs to fails.
-func (s *Session) Reject(bad *wire.BadFrame, peer wire.Peer) {
-	reply := bad.Reply()
-	if bad.IsReply {
-		s.answered(reply)
-		return
-	}
-	if reply.ID == nil && s.client.Load().Revision < wire.Legacy { // only later revisions let an error leave its id out
-		reply.ID = wire.Raw("null")
-	}
-	_ = peer.Send(reply) // a client that does not read is not told
-}

@@ -60,6 +60,12 @@ func (r refusal) isOfKind() bool {
 	return false
 }
 
+// isFinal reports whether the same request, made again, would be refused too.
+func (r refusal) isFinal() bool {
+	return r.status != 0 && r.status < http.StatusInternalServerError &&
+		r.status != http.StatusConflict && r.status != http.StatusTooManyRequests && r.status != http.StatusRequestTimeout
+}
+
 // mayBeOldServer reports whether an initialize that was refused like this may have met the HTTP+SSE transport.
 func (r refusal) mayBeOldServer() bool {
 	return r.isOfKind() && r.code != wire.CodeBadRevision && r.code != wire.CodeHeaderMismatch

@@ -111,12 +111,6 @@ func (s *stream) get(ctx context.Context, opened func(ok bool)) refusal {
 	return refusal{}
 }
 
-// isFinal reports whether asking for a stream again would be refused too.
-func (r refusal) isFinal() bool {
-	return r.status != 0 && r.status < http.StatusInternalServerError &&
-		r.status != http.StatusConflict && r.status != http.StatusTooManyRequests && r.status != http.StatusRequestTimeout
-}
-
 // follow reads a call's stream. If that breaks in the legacy era after an event with an id, it asks for the rest.
 func (p *pipe) follow(c *call, body io.Reader) error {
 	s := stream{receiver: receiver{p, c}}
