@@ -115,7 +115,11 @@ func serveFake(t *testing.T, f *fake, options Options) func(wire.Revision) *fron
 	r := New(&config.Config{Home: t.TempDir(), Backends: []*config.Backend{def}, Router: config.Router{MaxMessageSize: 64e6}}, options)
 	t.Cleanup(r.Close)
 	return func(revision wire.Revision) *front {
-		c := &front{Session: open(t, r), revision: revision}
+		c := &front{revision: revision}
+		var err error
+		if c.Session, err = r.Open(SessionOptions{Peer: &c.mailbox}); err != nil {
+			t.Fatal(err)
+		}
 		if !revision.IsModern() {
 			c.request(wire.MethodInitialize, `{"capabilities":{"elicitation":{}}}`)
 		}
@@ -241,6 +245,22 @@ func TestSubscriptionsAreBoundedAndCountedOnce(t *testing.T) {
 		}
 		c.request(wire.MethodSubscribe, `{"uri":"note://more"}`)
 		wantText(t, c.take("")[0], "10000 subscriptions")
+	})
+}
+
+func TestSubscriptionOutlivesTheCancelOfItsTwin(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		f := &fake{slow: time.Second}
+		c := serveFake(t, f, Options{})(wire.Legacy)
+		time.Sleep(time.Minute) // it has been listed, and stopped
+		first := c.request(wire.MethodSubscribe, `{"uri":"note://1"}`)
+		c.request(wire.MethodSubscribe, `{"uri":"note://1"}`)
+		c.Handle(message(nil, wire.MethodCancelled, `{"requestId":%s}`, []byte(first)), &c.mailbox)
+		time.Sleep(f.slow)
+		want(t, "replies", len(c.take("")), 1)
+		f.say(nil, wire.MethodUpdated, `{"uri":"note://1"}`)
+		want(t, "updates", len(c.take(wire.MethodUpdated)), 1)
 	})
 }
 

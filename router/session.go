@@ -59,7 +59,7 @@ type Session struct {
 	parked    map[string]*call  // by requestState
 	asked     map[int64]*asked  // questions that the client has yet to answer, by our id
 	lastAsked int64
-	watches   map[watch]*call                // with the request that made each
+	watches   map[watch][]*call              // with the requests for each, any of which may yet fail or be cancelled
 	listeners map[*call]wire.Object          // each subscriptions/listen, with its filter
 	links     *simplelru.LRU[string, string] // the backends that gave out URIs in results
 	results   map[string]bool                // the files of this session's results that were too large
@@ -78,7 +78,7 @@ func (r *Router) Open(options SessionOptions) (s *Session, err error) {
 	s = &Session{
 		router: r, profileName: options.Profile, pid: options.PID, peer: options.Peer, began: time.Now(),
 		calls: map[callKey]*call{}, parked: map[string]*call{}, asked: map[int64]*asked{},
-		listeners: map[*call]wire.Object{}, results: map[string]bool{}, watches: map[watch]*call{},
+		listeners: map[*call]wire.Object{}, results: map[string]bool{}, watches: map[watch][]*call{},
 	}
 	s.links, _ = simplelru.NewLRU[string, string](maxLinks, nil) // fails only for a size below one
 	s.client.Store(wire.NewClient(wire.Legacy, nil, nil))

@@ -33,13 +33,13 @@ func (s *Session) subscribe(c *call, listener *call) {
 	s.withResource(c, uri, func(sl *slot, _ *catalog.Source, own string) {
 		w := watch{sl, uri, own, listener}
 		s.mu.Lock()
-		again := s.watches[w] != nil
-		full := !again && len(s.watches) >= maxWatches || listener != nil && listener.done
-		if !full && !again {
-			s.watches[w] = c
+		openers := s.watches[w]
+		refused := openers == nil && len(s.watches) >= maxWatches || listener != nil && listener.done
+		if inForce := openers != nil && openers[0].done; !refused && !inForce {
+			s.watches[w] = append(openers, c)
 		}
 		s.mu.Unlock()
-		if full {
+		if refused {
 			c.Fail(tooManyWatches())
 			return
 		}
@@ -64,7 +64,8 @@ func (s *Session) unsubscribe(c *call) {
 	c.finish(wire.Result(nil), wire.Legacy)
 }
 
-// unwatch ends subscriptions and returns them. A backend is told when the last one to a resource has gone.
+// unwatch takes back requests for subscriptions, and returns the subscriptions that have none left.
+// A backend is told when the last one to a resource has gone.
 func (s *Session) unwatch(which func(w watch, opener *call) bool) (ended []watch) {
 	type resource struct {
 		slot *slot
@@ -72,8 +73,9 @@ func (s *Session) unwatch(which func(w watch, opener *call) bool) (ended []watch
 	}
 	unwatched := map[resource]bool{}
 	s.mu.Lock()
-	for w, opener := range s.watches {
-		if which(w, opener) {
+	for w, openers := range s.watches {
+		s.watches[w] = slices.DeleteFunc(openers, func(opener *call) bool { return which(w, opener) })
+		if len(s.watches[w]) == 0 {
 			delete(s.watches, w)
 			ended, unwatched[resource{w.slot, w.own}] = append(ended, w), true
 		}
