@@ -5,7 +5,6 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -27,10 +26,8 @@ type Guard struct {
 	origins, hosts []string
 	maxBody        int64
 	tooLarge       *Refusal
-	tokens         atomic.Pointer[[]credential]
+	tokens         atomic.Pointer[[]string]
 }
-
-type credential struct{ name, token string }
 
 // A Refusal is the answer to a request that may not pass. It is shared, and must not be changed.
 type Refusal struct {
@@ -69,24 +66,15 @@ func New(address net.Addr, options Options) (*Guard, error) {
 		}
 		g.hosts = append(g.hosts, name)
 	}
-	g.SetTokens(nil)
+	g.SetTokens()
 	return g, nil
 }
 
-// SetTokens replaces the tokens that pass, each under the name by which [Guard.Check] reports it. A blank one never passes.
-// A token that stands under several names is reported by the last in sorted order.
-func (g *Guard) SetTokens(byName map[string]string) {
-	var list []credential
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if token := strings.TrimSpace(byName[name]); token != "" {
-			list = append(list, credential{name, token})
-		}
-	}
-	g.tokens.Store(&list)
-}
+// SetTokens replaces the tokens that pass. An empty one never does.
+func (g *Guard) SetTokens(tokens ...string) { g.tokens.Store(&tokens) }
 
 // Check judges a request by its Host, Origin and Authorization headers and its body's length, which is negative if unknown.
-// It returns the name of the caller's token, or a refusal.
+// It returns the caller's token, or a refusal.
 func (g *Guard) Check(host, origin, authorization string, length int64) (string, *Refusal) {
 	if refusal := g.CheckSite(host, origin); refusal != nil {
 		return "", refusal
@@ -95,14 +83,13 @@ func (g *Guard) Check(host, origin, authorization string, length int64) (string,
 	if !strings.EqualFold(scheme, "Bearer") {
 		return "", noToken
 	}
-	name, ok := g.Match(strings.TrimSpace(token))
-	if !ok {
+	if token = strings.TrimSpace(token); !g.Passes(token) {
 		return "", badToken
 	}
 	if refusal := g.checkSize(length); refusal != nil {
 		return "", refusal
 	}
-	return name, nil
+	return token, nil
 }
 
 // CheckSite is the part of Check that needs no token: it refuses other sites' pages.
@@ -122,7 +109,6 @@ func (g *Guard) CheckSite(host, origin string) *Refusal {
 	return nil
 }
 
-// checkSize caps a body, also one whose length is known only as it is read.
 func (g *Guard) checkSize(length int64) *Refusal {
 	if g.maxBody > 0 && length > g.maxBody {
 		return g.tooLarge
@@ -130,14 +116,13 @@ func (g *Guard) checkSize(length int64) *Refusal {
 	return nil
 }
 
-// Match returns the name of a token, in a time that does not depend on how much of it is right.
-func (g *Guard) Match(token string) (name string, ok bool) {
-	for _, c := range *g.tokens.Load() {
-		if subtle.ConstantTimeCompare([]byte(token), []byte(c.token)) == 1 {
-			name, ok = c.name, true
-		}
+// Passes reports whether a token is one of the guard's, in a time that does not depend on how much of it is right.
+func (g *Guard) Passes(token string) bool {
+	matches := 0
+	for _, known := range *g.tokens.Load() {
+		matches += subtle.ConstantTimeCompare([]byte(token), []byte(known))
 	}
-	return name, ok
+	return matches > 0 && token != ""
 }
 
 // Wrap lets through to next only what passes Check, and without its Authorization header.

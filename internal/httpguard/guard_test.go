@@ -23,7 +23,7 @@ func guardAt(t *testing.T, ip string) *Guard {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g.SetTokens(map[string]string{"owner": "secret", "team": "other", "unset": " "})
+	g.SetTokens("secret", "other", "")
 	return g
 }
 
@@ -56,9 +56,9 @@ func TestCheck(t *testing.T) {
 		{"127.0.0.1", local, "", good, 11, 413},
 	} {
 		g := guardAt(t, c.listen)
-		name, refusal := g.Check(c.host, c.origin, c.authorization, c.length)
-		if refusal == nil && (c.status != 0 || name != "owner") || refusal != nil && (refusal.Status != c.status || name != "") {
-			t.Errorf("%+v: got %q, %+v", c, name, refusal)
+		token, refusal := g.Check(c.host, c.origin, c.authorization, c.length)
+		if refusal == nil && (c.status != 0 || token != "secret") || refusal != nil && (refusal.Status != c.status || token != "") {
+			t.Errorf("%+v: got %q, %+v", c, token, refusal)
 		}
 		long := c.authorization + strings.Repeat("x", 100)
 		if n := testing.AllocsPerRun(10, func() {
@@ -97,7 +97,7 @@ func TestWrap(t *testing.T) {
 	}
 	send("other", "hello", 200)
 	send("other", "hello world", 413)
-	g.SetTokens(map[string]string{"team": "new"})
+	g.SetTokens("new")
 	send("other", "late", 401)
 	send("new", "again", 200)
 	if got := strings.Join(passed, " "); got != "hello again" {

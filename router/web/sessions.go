@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -71,7 +73,7 @@ func (s *Server) followConfig() <-chan struct{} {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	old, tokens := s.credentials, map[string]string{}
+	old := s.credentials
 	s.credentials = map[string]*credential{}
 	for token, profile := range profiles {
 		c := old[token]
@@ -80,9 +82,9 @@ func (s *Server) followConfig() <-chan struct{} {
 		} else {
 			c = &credential{profile: profile, sessions: map[sessionKey]*session{}}
 		}
-		s.credentials[token], tokens[token] = c, token
+		s.credentials[token] = c
 	}
-	s.guard.SetTokens(tokens)
+	s.guard.SetTokens(slices.Collect(maps.Keys(profiles))...)
 	for _, c := range old {
 		for _, session := range c.sessions {
 			go session.end()

@@ -23,7 +23,7 @@ func ServeHTTP(ctx context.Context, server *mcp.Server, listener net.Listener, s
 	if err != nil {
 		return err
 	}
-	guard.SetTokens(map[string]string{source: key})
+	guard.SetTokens(key)
 
 	// The guard checks the Host. Without sessions, one handler serves every revision of the protocol.
 	only := func(*http.Request) *mcp.Server { return server }

@@ -61,7 +61,7 @@ func Listen(r *router.Router, port int) (s *Server, err error) {
 		_ = s.listener.Close() // it was never used
 		return nil, err
 	}
-	s.guard.SetTokens(map[string]string{"page": s.token})
+	s.guard.SetTokens(s.token)
 	return s, nil
 }
 
@@ -112,7 +112,7 @@ func (s *Server) Serve(ctx context.Context) error {
 // index takes the token from the address and sets no cookie, which every other server on loopback would be sent.
 func (s *Server) index(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	if _, ok := s.guard.Match(query.Get("token")); ok {
+	if s.guard.Passes(query.Get("token")) {
 		http.ServeFileFS(w, r, files, "index.html")
 	} else if subtle.ConstantTimeCompare([]byte(query.Get("ticket")), []byte(s.ticket)) == 1 && !s.ticketUsed.Swap(true) {
 		http.Redirect(w, r, s.URL(), http.StatusSeeOther)
