@@ -141,6 +141,7 @@ func (b *Backend) sendWaiting() {
 	}
 }
 
+// send gives a call an id of the backend's, restates it for the server's revision, and posts it.
 func (b *Backend) send(c *Call, now time.Time, burst *wire.Burst) {
 	r, m := b.run, &b.outgoing
 	if !r.revision.IsModern() && c.Client.Revision.IsModern() && c.Request.Body.Get("requestState") != nil {

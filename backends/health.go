@@ -37,6 +37,7 @@ func (b *Backend) supervise(r *run) {
 	}
 }
 
+// checkHealth pings a run that has been silent for a whole interval, and ends one that stays so.
 func (b *Backend) checkHealth(r *run) {
 	r.silence++
 	switch {

@@ -43,6 +43,7 @@ func (b *Backend) advance() {
 	}
 }
 
+// startWhenDue begins a run, unless the back-off after a failure has yet to end.
 func (b *Backend) startWhenDue() {
 	due := b.fuse.nextTry()
 	if wait := time.Until(due); wait > 0 {
@@ -163,6 +164,7 @@ func (b *Backend) detach(r *run) {
 	}
 }
 
+// endDetached ends the runs that take no new calls and have finished their last.
 func (b *Backend) endDetached() {
 	needed := map[*run]bool{b.run: true}
 	for _, c := range b.calls {

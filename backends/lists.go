@@ -186,7 +186,7 @@ func (r *run) readList(ctx context.Context, list wire.List) (items []wire.Raw, e
 			break
 		}
 		cursor := page.Body.Text("nextCursor")
-		if seen[cursor] {
+		if seen[cursor] { // there is none, or the server goes in a circle
 			if list == wire.Tools {
 				r.backend.update(func() { r.listTTL = time.Duration(wire.ParseNumber(page.Body.Get("ttlMs"))) * time.Millisecond })
 			}

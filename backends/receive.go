@@ -110,6 +110,7 @@ func (r *run) notice(m *wire.Message) {
 	}
 }
 
+// progressed returns the call that a progress token stands for, if any, and holds its timeout off.
 func (b *Backend) progressed(r *run, token int64) *Call {
 	c := b.calls[token]
 	if c == nil {

@@ -31,13 +31,13 @@ type run struct {
 	holds     int // calls wait while this is above zero
 	silence   int // health intervals since it last said anything
 	level     string
-	stale     map[listPair]bool // lists that it has said are changed
-	listed    chan struct{}     // non-nil while lists are stale or being read; closed after
-	listTTL   time.Duration     // how long a modern server says that its tools stay the same
-	own       map[int64]chan outcome
-	tasks     map[int64]*Call      // by progress token
-	questions map[string]*Question // by the server's id
-	watching  map[string]int64     // by URI, the request that subscribed
+	stale     map[listPair]bool      // lists that it has said are changed
+	listed    chan struct{}          // non-nil while lists are stale or being read; closed after
+	listTTL   time.Duration          // how long a modern server says that its tools stay the same
+	own       map[int64]chan outcome // the router's own requests, by id
+	tasks     map[int64]*Call        // by progress token
+	questions map[string]*Question   // by the server's id
+	watching  map[string]int64       // by URI, the request that subscribed
 
 	strays      map[int64]stray // by the cancelled call's id
 	sweepStrays rate.Sometimes

@@ -10,10 +10,9 @@ import (
 	"github.com/socratic-shell/socratic-shell/internal/wire"
 )
 
-// maxCache bounds the results that one session keeps of one backend, in bytes.
 const (
-	maxCache  = 16 << 20
-	entryCost = 512
+	maxCache  = 16 << 20 // bytes of results that one session keeps of one backend
+	entryCost = 512      // what an entry is counted as, beside its result
 )
 
 // resultCache holds results of read-only tools for cache_ttl. Session.mu guards it, and the zero value is empty.

@@ -76,7 +76,7 @@ func (s *Session) enter(c *call) {
 	}
 }
 
-// leave takes a call out of them, and returns its peer. s.mu is held.
+// leave takes a call out of those that the client waits for, and returns its peer. s.mu is held.
 func (s *Session) leave(c *call) (peer wire.Peer) {
 	peer, c.peer = c.peer, nil
 	if peer != nil {
@@ -215,7 +215,7 @@ func (s *Session) overflow(c *call, peer wire.Peer) {
 	}
 }
 
-// cancel ends a call with no reply. With a peer, it does so only if the call still belongs to that one.
+// cancel ends a call with no reply. Unless of is nil, it does so only if the call still belongs to that peer.
 func (c *call) cancel(reason wire.Raw, of wire.Peer) {
 	s := c.session
 	s.mu.Lock()

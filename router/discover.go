@@ -70,17 +70,18 @@ func (d *discovery) Listed(listing *backends.Listing) {
 	}
 }
 
+// finish notes that a half has been read, and ends the discovery once both have or the resources are late.
 func (d *discovery) finish(half catalog.Half) {
 	d.read[half].open()
 	if d.read[catalog.ToolsHalf].isOpen() && d.read[catalog.ResourcesHalf].isOpen() {
 		d.end(nil)
 	} else if half == catalog.ToolsHalf {
-		time.AfterFunc(resourceWait, d.endUnlessAsked)
+		time.AfterFunc(resourceWait, d.giveUpOnResources)
 	}
 }
 
-// endUnlessAsked gives up on the resources, or if a client has asked for them by now, gives them as long as a start.
-func (d *discovery) endUnlessAsked() {
+// giveUpOnResources ends the discovery: now, or after as long as a start may take if a client has asked for them.
+func (d *discovery) giveUpOnResources() {
 	var more time.Duration
 	d.router.mu.Lock()
 	if d.source.asked[catalog.ResourcesHalf] {
@@ -159,9 +160,9 @@ func (s *Session) discoverAll(half catalog.Half) (waits []wait) {
 		return nil
 	}
 	loadLists(s.slots)
-	for _, slot := range s.slots {
-		src := slot.source
-		if !src.located || slot.live[half] != nil {
+	for _, sl := range s.slots {
+		src := sl.source
+		if !src.located || sl.live[half] != nil {
 			continue
 		}
 		lacks, saved := src.lacks(half), src.lists(half)
@@ -182,8 +183,8 @@ func (s *Session) discoverFor(name string) (waits []wait) {
 	defer s.router.mu.Unlock()
 	slots := s.mayOwn(name)
 	prefixed := slices.ContainsFunc(slots, func(sl *slot) bool { return sl.source.def.Prefix != "" })
-	for _, slot := range slots {
-		src := slot.source
+	for _, sl := range slots {
+		src := sl.source
 		if s.router.common == nil && src.lacks(catalog.ToolsHalf) && (src.failure == nil || time.Since(src.failedAt) > retryOnCall) {
 			d := s.router.discover(src)
 			w := wait{done: d.read[catalog.ToolsHalf].opened}
@@ -204,9 +205,9 @@ func (s *Session) mayOwn(name string) (slots []*slot) {
 			routed = route.Backend
 		}
 	}
-	for _, slot := range s.slots {
-		if def := slot.source.def; def.Name == routed || routed == "" && catalog.MayName(def.Prefix, name) {
-			slots = append(slots, slot)
+	for _, sl := range s.slots {
+		if def := sl.source.def; def.Name == routed || routed == "" && catalog.MayName(def.Prefix, name) {
+			slots = append(slots, sl)
 		}
 	}
 	return slots

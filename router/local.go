@@ -41,8 +41,8 @@ func (s *Session) Known() *catalog.Catalog { return s.view().Catalog }
 func (s *Session) refreshes() (waits []wait) {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
-	for _, slot := range s.slots {
-		if d := slot.source.discovery; d != nil {
+	for _, sl := range s.slots {
+		if d := sl.source.discovery; d != nil {
 			waits = append(waits, wait{d.read[catalog.ToolsHalf].opened, d.began.Add(listWait)})
 		}
 	}

@@ -27,10 +27,12 @@ func (s *Session) initialize(c *call) {
 	s.introduce(c, wire.Field("protocolVersion", wire.Quote(string(revision))), wire.Field("serverInfo", wire.Identity()))
 }
 
+// describe serves server/discover, which stands for initialize in the modern era.
 func (s *Session) describe(c *call) {
 	s.introduce(c, wire.Field("supportedVersions", wire.Marshal(wire.Revisions)))
 }
 
+// introduce answers the opening of either era with these members, the capabilities and the instructions.
 func (s *Session) introduce(c *call, members ...wire.Member) {
 	reply := wire.Result(nil, append(members, wire.Field("capabilities", capabilities))...)
 	if common := s.router.common; common != nil {

@@ -48,6 +48,7 @@ func (c *call) Progress(m *wire.Message, again bool) {
 	_ = c.peer.Send(m) // progress may be lost
 }
 
+// beat sends progress for each call that has been silent, and goes on while any call wants progress.
 func (s *Session) beat() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

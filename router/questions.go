@@ -68,6 +68,7 @@ func (s *Session) ask(m *wire.Message, a *asked) (refusal string) {
 	return ""
 }
 
+// answered passes a legacy client's reply to whoever asked. A late one is dropped.
 func (s *Session) answered(m *wire.Message) {
 	id := wire.ParseNumber(m.ID)
 	s.mu.Lock()

@@ -66,8 +66,9 @@ func (s *Session) readResult(arguments wire.Raw) (string, error) {
 	return fmt.Sprintf("%s\n[Bytes %d to %d of %d. %s]", data[from:to], from, to, len(data), next), nil
 }
 
+// findIn returns the places from byte at on that hold text, each with what surrounds it, in about room bytes.
 func findIn(data []byte, text string, at, room int) string {
-	folded, wanted := fold(string(data)), fold(text)
+	folded, wanted := fold(data), fold([]byte(text))
 	var out strings.Builder
 	for at < len(data) {
 		match := bytes.Index(folded[at:], wanted)
@@ -85,9 +86,9 @@ func findIn(data []byte, text string, at, room int) string {
 }
 
 // fold returns text in one letter case, with each character in its place.
-func fold(text string) []byte {
-	folded := []byte(text)
-	for i, r := range text {
+func fold(text []byte) []byte {
+	folded := bytes.Clone(text)
+	for i, r := range string(text) {
 		if lower := unicode.ToLower(unicode.ToUpper(r)); lower != r && utf8.RuneLen(lower) == utf8.RuneLen(r) {
 			utf8.EncodeRune(folded[i:], lower)
 		}

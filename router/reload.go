@@ -146,6 +146,7 @@ func (r *Router) refresh(then func(func())) {
 	}
 }
 
+// recheckEvery is how often the router looks for a program that is missing, or a login that it awaits.
 const recheckEvery = time.Second
 
 // awaitInstall looks for missing programs until there are none. r.mu is held.

@@ -101,6 +101,9 @@ func (r *Router) openSessions() []*Session {
 	return slices.Collect(maps.Keys(r.sessions))
 }
 
+// lastSaves is how long Close waits for lists that are on their way to disk.
+const lastSaves = 50 * time.Millisecond
+
 // Close ends every session and tells every backend to stop. It does not wait for them: their keepers see them out.
 func (r *Router) Close() {
 	var closing sync.WaitGroup
@@ -122,5 +125,5 @@ func (r *Router) Close() {
 	}
 	saved := make(chan struct{})
 	go func() { r.saving.Wait(); close(saved) }()
-	closing.Go(func() { await(context.Background(), []wait{{saved, time.Now().Add(lastWrites)}}) })
+	closing.Go(func() { await(context.Background(), []wait{{saved, time.Now().Add(lastSaves)}}) })
 }

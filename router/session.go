@@ -59,7 +59,7 @@ type Session struct {
 	parked    map[string]*call  // by requestState
 	asked     map[int64]*asked  // questions that the client has yet to answer, by our id
 	lastAsked int64
-	watches   map[watch][]*call              // with the requests for each, any of which may yet fail or be cancelled
+	watches   map[watch][]*call              // each with its requests, which may yet fail or be cancelled
 	listeners map[*call]wire.Object          // each subscriptions/listen, with its filter
 	links     *simplelru.LRU[string, string] // the backends that gave out URIs in results
 	results   map[string]bool                // the files of this session's results that were too large
@@ -149,7 +149,7 @@ func (s *Session) Reject(bad *wire.BadFrame, peer wire.Peer) {
 		s.answered(reply)
 		return
 	}
-	if reply.ID == nil && s.client.Load().Revision < wire.Legacy { // only later revisions let an error leave its id out
+	if reply.ID == nil && s.client.Load().Revision < wire.Legacy { // revisions before 2025-11-25 require the member
 		reply.ID = wire.Raw("null")
 	}
 	_ = peer.Send(reply) // a client that does not read is not told

@@ -65,7 +65,7 @@ func (sl *slot) release() {
 func (sl *slot) Listed(listing *backends.Listing) {
 	s, half := sl.session, halfOf(listing)
 	if s.router.common != nil {
-		return // that takes it, for all sessions
+		return // common.Listed takes it, for all sessions
 	}
 	s.router.adopt(sl.source, listing, false, func(offer *catalog.Offer) {
 		sl.live[half] = offer
@@ -94,7 +94,7 @@ func (sl *slot) Notify(m *wire.Message, caller backends.Caller) {
 	}
 	switch {
 	case wouldBreak(client, m.Size()):
-	case client.Revision.IsModern() && (!inCall || m.Method != wire.MethodLog):
+	case client.Revision.IsModern() && (!inCall || m.Method != wire.MethodLog): // that era has only a call's own log
 	case m.Method == wire.MethodLog && !client.Wants(m.Body.Text("level")):
 	default:
 		_ = peer.Send(m) // these may be lost

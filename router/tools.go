@@ -8,6 +8,7 @@ import (
 	"github.com/socratic-shell/socratic-shell/router/catalog"
 )
 
+// callTool finds the tool of a listed name, waiting for lists if need be, and runs it.
 func (s *Session) callTool(c *call, name string, burst *wire.Burst) {
 	v := s.view()
 	if tool := v.Tool(name); tool != nil {
@@ -31,6 +32,7 @@ func (s *Session) callTool(c *call, name string, burst *wire.Burst) {
 	})
 }
 
+// runTool applies the session's rules to a call, and forwards it under the backend's own name for the tool.
 func (s *Session) runTool(c *call, v *view, tool *catalog.Entry, now time.Time, burst *wire.Burst) {
 	if tool.Source == nil {
 		s.runOwnTool(c, tool.Name)

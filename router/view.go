@@ -31,8 +31,8 @@ func (s *Session) arrange(then func(func())) {
 		s.profile = &config.Profile{Backends: []string{}}
 	}
 	old := map[*source]*slot{}
-	for _, slot := range s.slots {
-		old[slot.source] = slot
+	for _, sl := range s.slots {
+		old[sl.source] = sl
 	}
 	s.slots = nil
 	for _, def := range r.config.Backends {

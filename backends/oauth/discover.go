@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -64,7 +65,7 @@ func isLoopback(address *url.URL) bool {
 func (a *Account) probe(ctx context.Context) (asked challenge, refused bool, err error) {
 	list := wire.Request(wire.Number(1), wire.Lists[wire.Tools].Method).Bytes()
 	for _, method := range [...]string{http.MethodPost, http.MethodGet} { // the HTTP+SSE transport has only GET
-		request, err := http.NewRequestWithContext(ctx, method, a.def.URL, strings.NewReader(string(list)))
+		request, err := http.NewRequestWithContext(ctx, method, a.def.URL, bytes.NewReader(list))
 		if err != nil {
 			return asked, false, mcphttp.Cause(err)
 		}

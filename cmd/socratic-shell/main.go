@@ -38,6 +38,7 @@ func main() {
 // run builds only the command that an AI tool waits for, or else all of them.
 func run(args []string) error {
 	root := rootCommand()
+	root.SetArgs(args)
 	switch {
 	case len(args) > 0 && args[0] == "hook":
 		root.AddCommand(hookCommand())

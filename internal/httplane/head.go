@@ -81,6 +81,7 @@ func (h *heads) keep(request *http.Request, head []byte) {
 	}
 }
 
+// isPlain reports whether the lane can serve a request exactly as net/http would.
 func isPlain(request *http.Request) bool {
 	for name := range request.Header {
 		if strings.Contains(name, " ") { // ReadRequest takes "Content-Length : 5", which a server must refuse

@@ -46,6 +46,7 @@ type lane struct {
 	watching chan struct{} // non-nil while watch reads; closed when it has stopped
 }
 
+// body is io.NopCloser without the allocation for each request.
 type body struct{ bytes.Reader }
 
 func (*body) Close() error { return nil }

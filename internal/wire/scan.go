@@ -63,7 +63,7 @@ func (s *scanner) value() (Raw, error) {
 	return Raw(slices.Clip(value)), nil
 }
 
-// each calls item for each place between two brackets and their commas. It must consume what stands there.
+// each reads the brackets and commas of an object or array, and calls item to consume each member or element.
 func (s *scanner) each(open, closing byte, item func() error) error {
 	if !s.take(open) {
 		return errSyntax
@@ -109,7 +109,7 @@ func (s *scanner) name(guarded []string, seen *uint) (string, error) {
 	return name, nil
 }
 
-// intern spares the names that most results have an allocation.
+// intern returns name as a string, with no allocation for those that most results have.
 func intern(name []byte) string {
 	for _, common := range [...]string{"content", "structuredContent", "isError", "resultType", "_meta"} {
 		if string(name) == common {
@@ -119,7 +119,7 @@ func intern(name []byte) string {
 	return string(name)
 }
 
-// walk calls member for each name of the next object. It must consume the value.
+// walk reads the names of the next object, and calls member to consume each one's value.
 func (s *scanner) walk(guarded []string, member func(name string) error) error {
 	var seen uint
 	return s.each('{', '}', func() error {
@@ -166,7 +166,7 @@ func (s *scanner) body(m *Message, guarded, guardedMeta []string) (err error) {
 			return s.member(&m.Body, name)
 		}
 		err := s.members(&m.Meta, guardedMeta)
-		if len(m.Meta) == 0 {
+		if len(m.Meta) == 0 { // an empty one would not be written again
 			m.Body.Set(name, emptyObject)
 		}
 		return err

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -30,9 +31,6 @@ const (
 	maxHello  = 4 << 20
 )
 
-// ErrRunning says that another broker of this build has been elected.
-var ErrRunning = errors.New("a broker is already running")
-
 // Broker serves shared backends.
 type Broker struct {
 	home     string
@@ -59,7 +57,7 @@ func Listen(home string) (*Broker, error) {
 	}
 	b := &Broker{home: home, lock: flock.New(address + ".lock"), tenants: map[[sha256.Size]byte]*tenant{}}
 	if elected, err := b.lock.TryLock(); !elected {
-		return nil, errors.Join(ErrRunning, err)
+		return nil, cmp.Or(err, errors.New("a broker of this build is already running"))
 	}
 	_ = os.Remove(address) // a broker that was killed has left it
 	if b.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address}); err != nil {

@@ -57,7 +57,8 @@ type Entry struct {
 	Source *Source       // nil for one of the router's own
 	Route  *config.Route // nil unless it is an entry of [tools]
 
-	// alias is the name that a tool has while no other is denied. It can still be called so, and rules still know it so.
+	// alias is the name that a tool would have if denied tools contested names too. Calls and a profile's rules may
+	// use either, so that to deny one tool does not break what names another.
 	alias string
 }
 
@@ -90,6 +91,7 @@ func Build(plan Plan) *Catalog {
 	return c
 }
 
+// addTools names the tools, and sorts them into those that are denied, held back and listed.
 func (c *Catalog) addTools() {
 	tools := c.gatherTools()
 	c.name(tools)
@@ -97,7 +99,7 @@ func (c *Catalog) addTools() {
 		tools[i].alias = tools[i].Name
 	}
 	all := len(tools)
-	if tools = slices.DeleteFunc(tools, c.entryDenies); len(tools) < all {
+	if tools = slices.DeleteFunc(tools, c.backendDenies); len(tools) < all {
 		c.name(tools) // what is denied contests no name
 	}
 	c.tools, c.byName = make([]*Entry, 0, len(tools)), make(map[string]*Entry, len(tools))
@@ -166,6 +168,7 @@ func (c *Catalog) gatherTools() []Entry {
 	return tools
 }
 
+// name sets the Name and Own of entries that share one list.
 func (c *Catalog) name(entries []Entry) {
 	claims := make([]claim, len(entries))
 	for i, e := range entries {
@@ -180,14 +183,15 @@ func (c *Catalog) name(entries []Entry) {
 	}
 	for i, name := range assign(claims) {
 		e := &entries[i]
-		if e.Name, e.Own = name, wire.Quote(e.Key); c.plan.Verbatim || e.Source == nil {
+		e.Name, e.Own = name, wire.Quote(e.Key)
+		if c.plan.Verbatim || e.Source == nil {
 			e.Name = e.Key
 		}
 	}
 }
 
-// entryDenies applies the rules that are written in a backend's own names.
-func (c *Catalog) entryDenies(tool Entry) bool {
+// backendDenies applies the rules that are written in a backend's own names.
+func (c *Catalog) backendDenies(tool Entry) bool {
 	if tool.Source == nil {
 		return false
 	}

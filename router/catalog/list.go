@@ -11,8 +11,8 @@ import (
 
 // listKey holds the traits of a client that decide the bytes of a list.
 type listKey struct {
-	list                    wire.List
-	modern, apps, needItems bool
+	list                     wire.List
+	modern, apps, needsItems bool
 }
 
 // List returns a list as a JSON array for a client. It is encoded once.
@@ -51,7 +51,7 @@ func (c *Catalog) encode(key listKey) wire.Raw {
 		if key.modern && e.Output != nil {
 			rest = append(wire.ParseObject(rest), wire.Field("outputSchema", e.Output)).Raw()
 		}
-		if key.needItems {
+		if key.needsItems {
 			rest = withItems(rest)
 		}
 		if len(out) > 1 {

@@ -65,7 +65,7 @@ func NewOffer(lists map[wire.List][]wire.Raw, capabilities wire.Raw, instruction
 		for _, raw := range lists[wire.List(list)] {
 			definition := wire.ParseObject(raw)
 			item := Item{Key: definition.Text(info.Key)}
-			// Each, if there are several: a client would take the last for the name, and one tool could pose as another.
+			// Every member of that name goes: a client would believe a second one, and one tool could pose as another.
 			definition = slices.DeleteFunc(definition, func(m wire.Member) bool { return m.Name == info.Key })
 			if nestsTooDeep(raw) {
 				o.Problems = append(o.Problems, fmt.Sprintf("%q nests deeper than %d, and is left out", item.Key, maxDepth))

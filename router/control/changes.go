@@ -64,8 +64,7 @@ func readable(definition wire.Raw) string {
 	return strings.NewReplacer(`\\`, `\\`, `\n`, "\\n\n      ").Replace(string(text)) + "\n"
 }
 
-// ErrChangedAgain says that a tool is no longer as it was shown.
-var ErrChangedAgain = errors.New("a tool is no longer as it was shown, so nothing was approved; look at the change again")
+var errChangedAgain = errors.New("a tool is no longer as it was shown, so nothing was approved; look at the change again")
 
 // Approve accepts the changes with these ids, and no others, and has the running sessions list those tools.
 // missed names the sessions that could not be told.
@@ -73,7 +72,7 @@ func Approve(ctx context.Context, cfg *config.Config, def *config.Backend, ids [
 	file := catalog.BaselineOf(cfg, def)
 	shown := slices.DeleteFunc(file.Load().Changes(), func(c catalog.Change) bool { return !slices.Contains(ids, changeID(c)) })
 	if len(shown) == 0 || len(shown) != len(ids) {
-		return nil, ErrChangedAgain
+		return nil, errChangedAgain
 	}
 	if err := file.Approve(shown); err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func TestApproveAcceptsOnlyWhatWasShown(t *testing.T) {
 	shown := []string{Changes(cfg)[0].ID}
 
 	observe("swapped")
-	if _, err := Approve(t.Context(), cfg, def, shown); !errors.Is(err, ErrChangedAgain) || len(Changes(cfg)) != 1 {
+	if _, err := Approve(t.Context(), cfg, def, shown); !errors.Is(err, errChangedAgain) || len(Changes(cfg)) != 1 {
 		t.Errorf("got %v, and the changes %+v", err, Changes(cfg))
 	}
 	observe("shown", "added meanwhile")

@@ -16,7 +16,8 @@ import (
 	"github.com/socratic-shell/socratic-shell/router/usage"
 )
 
-const toolsShown = 10
+// rowsShown bounds the open calls of a session, and the tools under usage.
+const rowsShown = 10
 
 // String returns the report for a terminal. Nothing in it that a backend or client wrote can steer one.
 func (r *Report) String() string {
@@ -135,10 +136,10 @@ func (p *printer) session(s Session) {
 	if p.table("BACKEND STATE PID MEMORY CALLS ERRORS LATENCY BREAKER", rows); rows == nil {
 		p.line("  It has started no backend.")
 	}
-	for _, call := range s.Calls[:min(len(s.Calls), toolsShown)] {
+	for _, call := range s.Calls[:min(len(s.Calls), rowsShown)] {
 		p.line("  Waiting for %s since %s.", cmp.Or(call.Tool, call.Method+" of "+call.Backend), call.Began.Format(time.TimeOnly))
 	}
-	if more := len(s.Calls) - toolsShown; more > 0 {
+	if more := len(s.Calls) - rowsShown; more > 0 {
 		p.line("  And for %s more.", more)
 	}
 }
@@ -190,11 +191,11 @@ func (p *printer) usage(summary usage.Summary) {
 	p.line("\nUsage since %s: %s, %s failed", summary.Since.Format(time.DateOnly),
 		humanize.Comma(summary.Total.Calls)+" "+english.PluralWord(int(summary.Total.Calls), "call", ""), humanize.Comma(summary.Total.Errors))
 	var rows [][]any
-	for _, t := range summary.Tools[:min(len(summary.Tools), toolsShown)] {
+	for _, t := range summary.Tools[:min(len(summary.Tools), rowsShown)] {
 		rows = append(rows, []any{t.Tool, t.Calls, t.Errors, latency(t.MeanMS), latency(t.P95MS), size(t.Bytes)})
 	}
 	p.table("TOOL CALLS ERRORS MEAN P95 RESULTS", rows)
-	if more := len(summary.Tools) - toolsShown; more > 0 {
+	if more := len(summary.Tools) - rowsShown; more > 0 {
 		p.line("  --json has %s.", english.Plural(more, "more tool", ""))
 	}
 }

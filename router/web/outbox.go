@@ -44,8 +44,8 @@ type outbox struct {
 	due      int             // replies that have yet to come
 	replies  []*wire.Message // of a batch, while it may still be answered with an array
 	gathered int             // the size of replies
-	ticks    int
-	ended    bool // its session has
+	ticks    int             // calls of tick
+	ended    bool            // its session is over
 }
 
 func newStream(limit int) *outbox {
@@ -162,7 +162,8 @@ func (o *outbox) addEvent(m *wire.Message) {
 	o.queue.AddText("\n\n")
 }
 
-// tick, every second time, gives a response something to write, so that proxies and clients do not give up on it.
+// tick gives a response something to write, so that proxies and clients do not give up on it. It acts at every other
+// call, since the first may come as soon as the response has begun.
 func (o *outbox) tick() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -173,7 +174,7 @@ func (o *outbox) tick() {
 	}
 }
 
-// end makes what it holds now the last.
+// end has the reader finish with what is queued now.
 func (o *outbox) end() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

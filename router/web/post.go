@@ -191,7 +191,7 @@ func (e *exchange) revision() wire.Revision {
 	return wire.Revision(header(e.r, mcphttp.HeaderRevision))
 }
 
-// join sets e.session, or answers why it cannot.
+// join sets e.session, or answers why it cannot. With open, a session that is missing is begun.
 func (e *exchange) join(key sessionKey, open bool) bool {
 	var err error
 	if e.session, err = e.server.join(e.token, key, open); err != nil {

@@ -36,11 +36,13 @@ func (e *exchange) relay() {
 	defer e.box.detach(e.reader)
 	defer e.session.responses.remove(e.reader)
 	for {
-		d := e.box.take(e.reader)
-		if d.format == undecided && d.last {
+		switch d := e.box.take(e.reader); {
+		case d.format != undecided:
+			if e.deliver(&d) != nil || d.last {
+				return
+			}
+		case d.last: // the session has ended before anything came
 			e.refuse(errNoSession)
-		}
-		if d.format != undecided && e.deliver(&d) != nil || d.last {
 			return
 		}
 		e.box.written(e.reader)

@@ -64,7 +64,7 @@ func (r *responses) sendOnAny(m *wire.Message) bool {
 	return false
 }
 
-// end has each response finish with what it holds, and so any later one.
+// end has each response finish with what it holds. One that is added later finishes at once.
 func (r *responses) end() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
