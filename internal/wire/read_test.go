@@ -224,6 +224,16 @@ func TestSplicingChangesOnlyWhatWasEdited(t *testing.T) {
 	})
 }
 
+func TestRepeatedEmptyMetaIsKeptOnce(t *testing.T) {
+	const times = 50_000 // enough to take seconds if each were to search the members before it
+	members := strings.Repeat(`"other":1,`, times)
+	c := new(collector)
+	_ = ReadFrame(strings.NewReader(`{"jsonrpc":"2.0","id":1,"result":{`+members+strings.Repeat(`"_meta":{},`, times)+`"b":2}}`), 2<<20, c)
+	if want := `{"jsonrpc":"2.0","id":1,"result":{` + members + `"_meta":{},"b":2}}`; !slices.Equal(c.good, []string{want}) {
+		t.Errorf("it became %.100q", c.good)
+	}
+}
+
 // FuzzScan holds the scanner and the splicer against encoding/json.
 func FuzzScan(f *testing.F) {
 	for _, seed := range []string{

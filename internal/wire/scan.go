@@ -161,12 +161,14 @@ func (s *scanner) body(m *Message, guarded, guardedMeta []string) (err error) {
 		m.Opaque, err = s.value()
 		return err
 	}
+	keptEmpty := false
 	return s.walk(guarded, func(name string) error {
 		if name != "_meta" || s.peek() != '{' {
 			return s.member(&m.Body, name)
 		}
 		err := s.members(&m.Meta, guardedMeta)
-		if len(m.Meta) == 0 { // an empty one would not be written again
+		if len(m.Meta) == 0 && !keptEmpty { // an empty Meta is not written, so Body keeps it
+			keptEmpty = true
 			m.Body.Set(name, emptyObject)
 		}
 		return err
