@@ -67,12 +67,12 @@ func FuzzParse(f *testing.F) {
 		server := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			r.Header.Del("Content-Length")
-			seen = append(seen, fmt.Sprint(r.Host, r.URL, r.Header, body))
+			seen = append(seen, fmt.Sprint(r.Host, r.URL, r.Header, string(body)))
 		})}
 		if err := server.Serve(listener); !errors.Is(err, net.ErrClosed) {
 			t.Fatal(err)
 		}
-		if want := fmt.Sprint(request.Host, request.URL, request.Header, sent[head:]); len(seen) != 1 || seen[0] != want {
+		if want := fmt.Sprint(request.Host, request.URL, request.Header, string(sent[head:])); len(seen) != 1 || seen[0] != want {
 			t.Fatalf("the lane serves %q, and net/http %q", want, seen)
 		}
 	})

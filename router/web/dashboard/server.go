@@ -112,11 +112,12 @@ func (s *Server) Serve(ctx context.Context) error {
 // index takes the token from the address and sets no cookie, which every other server on loopback would be sent.
 func (s *Server) index(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	if s.guard.Passes(query.Get("token")) {
+	switch {
+	case s.guard.Passes(query.Get("token")):
 		http.ServeFileFS(w, r, files, "index.html")
-	} else if subtle.ConstantTimeCompare([]byte(query.Get("ticket")), []byte(s.ticket)) == 1 && !s.ticketUsed.Swap(true) {
+	case subtle.ConstantTimeCompare([]byte(query.Get("ticket")), []byte(s.ticket)) == 1 && !s.ticketUsed.Swap(true):
 		http.Redirect(w, r, s.URL(), http.StatusSeeOther)
-	} else {
+	default:
 		http.Error(w, "Open the address that `socratic-shell ui` printed; it holds this run's token.", http.StatusUnauthorized)
 	}
 }
