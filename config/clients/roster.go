@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ type roster struct {
 }
 
 func newRoster(entries map[string]config.Entry, loaded *config.Config) *roster {
-	r := &roster{entries: entries, byLaunch: map[launch][]string{}}
-	for name, e := range maps.Clone(entries) {
+	r := &roster{entries: map[string]config.Entry{}, byLaunch: map[launch][]string{}}
+	for name, e := range entries {
 		r.add(name, e)
 	}
 	r.reserve(config.Builtin, "memory", "review")
