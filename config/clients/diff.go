@@ -31,8 +31,8 @@ func (c change) diff(label string) string {
 	text := "--- " + from + "\n+++ " + to + "\n" + linediff.Hunks(before, after)
 
 	var secrets secret.List
-	gatherBelow(&secrets, parseFile(c.path, c.before, c.isTOML()).at())
-	gatherBelow(&secrets, parseFile(c.path, c.after, c.isTOML()).at())
+	gatherBelow(&secrets, c.parse(c.before).at())
+	gatherBelow(&secrets, c.parse(c.after).at())
 	for line := range strings.Lines(text) { // for what is commented out, and for history
 		secrets.AddArgs(strings.FieldsFunc(line[1:], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',{}[]`, r) }))
 		for _, pair := range nameAndValue().FindAllStringSubmatch(line, -1) {

@@ -28,6 +28,7 @@ type file struct {
 	path           string
 	raw            []byte // as read; nil if it is missing
 	isTOML         bool
+	parseJSON      func([]byte) (*jsonedit.Document, error)
 	toml           []byte             // its text, if it is TOML
 	doc            *jsonedit.Document // the text if it is JSON, else its values; empty if it could not be read
 	needed, edited bool
@@ -53,8 +54,16 @@ func openFile(path string) *file {
 }
 
 func parseFile(path string, raw []byte, isTOML bool) *file {
-	f := &file{path: path, raw: raw, isTOML: isTOML}
-	f.update(textfile.UTF8(raw), nil)
+	return (&file{path: path, raw: raw, isTOML: isTOML, parseJSON: jsonedit.Parse}).load()
+}
+
+// parse reads a version of the changed file. Setup took that file, so it must give it back however it has grown.
+func (c change) parse(raw []byte) *file {
+	return (&file{path: c.path, raw: raw, isTOML: c.isTOML(), parseJSON: jsonedit.ParseAnySize}).load()
+}
+
+func (f *file) load() *file {
+	f.update(textfile.UTF8(f.raw), nil)
 	if f.doc == nil {
 		f.doc, _ = jsonedit.Parse(nil)
 	}
@@ -73,7 +82,7 @@ func (f *file) update(text []byte, err error) {
 	}
 	if err == nil {
 		var doc *jsonedit.Document
-		if doc, err = jsonedit.Parse(asJSON); err == nil {
+		if doc, err = f.parseJSON(asJSON); err == nil {
 			f.doc = doc
 		}
 	}

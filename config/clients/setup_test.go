@@ -306,3 +306,36 @@ func TestANewerJournalIsLeftAlone(t *testing.T) {
 	}
 	equal(t, "files", m.tree(), before)
 }
+
+func TestSetupWithAConfigThatHasNoBackends(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, `-- .socratic-shell/socratic.toml --
+[tools]
+memory_search = "memory"
+-- .claude.json --
+{"mcpServers": {"a": {"command": "a-mcp"}}}`)
+	m.setup()
+	if text := m.tree()[".socratic-shell/socratic.toml"]; !strings.Contains(text, "[backends.a]\nbinary = \"a-mcp\"") {
+		t.Error(text)
+	}
+}
+
+func TestUndoRefusesADamagedCopy(t *testing.T) {
+	t.Parallel()
+	c := change{path: "mcp.json", client: "cursor", before: []byte(`{"a": 1}`), after: []byte(`{"b": `)}
+	if got, err := c.revert([]byte(`{"b": 1, "c": 1}`)); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestUndoHasNoLimitOnValues(t *testing.T) {
+	t.Parallel()
+	text := []byte("{" + strings.Repeat(",", 2_000_000)) // past the count, the parser stops at once
+	c := change{path: "mcp.json", client: "cursor", before: []byte("{}"), after: []byte("{}")}
+	_, undoErr := c.revert(text)
+	for err, want := range map[error]string{parseFile(c.path, text, false).err: "values", undoErr: "line 1"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q in it", err, want)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -115,9 +116,11 @@ func (c change) revert(current []byte) ([]byte, error) {
 	if original == nil {
 		original = []byte(c.seed)
 	}
-	parse := func(raw []byte) *file { return parseFile(c.path, raw, c.isTOML()) }
-	f, after := parse(current), parse(c.after)
-	c.revertMembers(parse(original).at(), after.at(), f.at())
+	f, before, after := c.parse(current), c.parse(original), c.parse(c.after)
+	if err := cmp.Or(before.err, after.err); err != nil {
+		return nil, fmt.Errorf("setup's copy of it is damaged (%w); take the entry out by hand", errors.Unwrap(err))
+	}
+	c.revertMembers(before.at(), after.at(), f.at())
 	if version := after.at("version"); version.exists() && f.at("hooks").exists() && !f.at("version").exists() {
 		f.at("version").set(version.raw()) // Cursor needs it for the hooks that the user has added
 	}
@@ -130,7 +133,7 @@ func (c change) revert(current []byte) ([]byte, error) {
 	}
 	// The values are now right. Merging lines brings back their comments and layout too, if it comes to the same values.
 	if merged, ok := linediff.Merge(c.after, original, current); ok && !bytes.Equal(merged, byValue) {
-		if byLine := parse(merged); byLine.err == nil && same(byLine.at().raw(), f.at().raw()) {
+		if byLine := c.parse(merged); byLine.err == nil && same(byLine.at().raw(), f.at().raw()) {
 			return merged, nil
 		}
 	}

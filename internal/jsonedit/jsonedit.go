@@ -27,8 +27,13 @@ type Document struct {
 }
 
 // Parse reads a JSON object. A text with nothing but space and comments counts as an empty one.
-func Parse(text []byte) (*Document, error) {
-	if err := checkSize(text); err != nil {
+func Parse(text []byte) (*Document, error) { return parse(text, maxValues) }
+
+// ParseAnySize is Parse with no limit on the number of values.
+func ParseAnySize(text []byte) (*Document, error) { return parse(text, len(text)) }
+
+func parse(text []byte, maxValues int) (*Document, error) {
+	if err := checkSize(text, maxValues); err != nil {
 		return nil, err
 	}
 	d := &Document{newline: "\n", unit: "  ", indexes: map[*hujson.Object]map[string]int{}}
@@ -63,7 +68,7 @@ func Parse(text []byte) (*Document, error) {
 }
 
 // checkSize passes over strings and comments: one pasted terminal log has thousands of brackets that never close.
-func checkSize(text []byte) error {
+func checkSize(text []byte, maxValues int) error {
 	depth, values := 0, 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
