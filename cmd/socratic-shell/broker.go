@@ -25,7 +25,7 @@ func brokerCommand() *cobra.Command {
 				return err
 			}
 			defer control.Server{Kind: control.Broker, Routers: b.Routers}.Start(dir)()
-			useThreads(pipeThreads)
+			threadsForPipes()
 			b.Serve(cmd.Context())
 			return nil
 		},

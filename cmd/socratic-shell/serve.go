@@ -36,12 +36,11 @@ func serveCommand() *cobra.Command {
 		// A client that closes our stderr must not end the session by that.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-		kind, threads := control.Stdio, pipeThreads
-		if front.address != "" {
-			// The backends work on these cores too. Threads that compete with them make each call a fifth dearer.
-			kind, threads = control.HTTP, max(1, runtime.GOMAXPROCS(0)/2)
+		kind := control.HTTP
+		if front.address == "" {
+			kind = control.Stdio
+			threadsForPipes()
 		}
-		useThreads(threads)
 		r, calls, stop := runRouter(cmd.Context(), cfg, kind, options)
 		defer stop()
 		if kind == control.HTTP {
@@ -53,13 +52,10 @@ func serveCommand() *cobra.Command {
 	return cmd
 }
 
-// pipeThreads suits a router that blocks on pipes, whatever the machine. With fewer, the runtime keeps taking a
-// processor from a waiting read and handing it back; more only cost memory.
-const pipeThreads = 4
-
-// useThreads sets how many threads run Go code, unless the user has.
-func useThreads(count int) {
+// threadsForPipes suits the runtime to a router that blocks on pipes, whatever the machine. With fewer threads it keeps
+// taking a processor from a waiting read and handing it back; more only cost memory.
+func threadsForPipes() {
 	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(count)
+		runtime.GOMAXPROCS(4)
 	}
 }
