@@ -240,3 +240,10 @@ func absolute(dir, path string) string {
 	}
 	return filepath.Join(dir, path)
 }
+
+// WithoutSessionRules returns the entry less what a session applies by itself, and so what its process depends on.
+func (b *Backend) WithoutSessionRules() Backend {
+	def := *b
+	def.Prefix, def.Filter, def.Pin, def.CacheTTL, def.MaxResultSize = "", Filter{}, false, 0, 0
+	return def
+}

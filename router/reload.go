@@ -79,15 +79,15 @@ func (r *Router) Reloaded() <-chan struct{} {
 
 // runAlike reports whether two entries differ only in what the session applies, so that one's process serves the other.
 func runAlike(a, b *config.Backend) bool {
-	strip := func(def config.Backend) config.Backend {
-		def.Prefix, def.Filter, def.Pin, def.CacheTTL, def.MaxResultSize = "", config.Filter{}, false, 0, 0
+	strip := func(entry *config.Backend) config.Backend {
+		def := entry.WithoutSessionRules()
 		def.Environ, def.Secrets = nil, nil // these follow from Env, and from the other entries
 		return def
 	}
 	if a.Pin != b.Pin && a.Share != config.ShareSession {
 		return false // the broker is told of a pin when the session connects
 	}
-	return a.Err == nil && b.Err == nil && reflect.DeepEqual(strip(*a), strip(*b))
+	return a.Err == nil && b.Err == nil && reflect.DeepEqual(strip(a), strip(b))
 }
 
 // Refresh reads the approved tools and the lists that other sessions have saved, and looks for programs that were missing.

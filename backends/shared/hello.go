@@ -28,9 +28,8 @@ type Hello struct {
 // NewHello asks for an entry's process, whose binary is program. It leaves out what each session applies for itself,
 // so that entries which differ only in that still share a process.
 func NewHello(entry *config.Backend, program string, maxMessageSize int) Hello {
-	def := *entry
+	def := entry.WithoutSessionRules()
 	def.Binary = program
-	def.Prefix, def.Filter, def.Pin, def.CacheTTL, def.MaxResultSize = "", config.Filter{}, false, 0, 0
 	def.Timeout = 365 * 24 * time.Hour // the session cancels a call that outlasts its own
 	return Hello{Build: buildinfo.ID(), PID: os.Getpid(), Backend: &def, MaxMessageSize: maxMessageSize}
 }
