@@ -6,8 +6,14 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/socratic-shell/socratic-shell/internal/slackapi"
 )
@@ -68,5 +74,62 @@ func TestTheLimitsOfAForm(t *testing.T) {
 		if _, err := newForm(map[string]any{"properties": properties}); (err == nil) != fits || !fits && !strings.Contains(err.Error(), "at most") {
 			t.Errorf("%d fields of %d choices: %v", size[0], size[1], err)
 		}
+	}
+}
+
+func TestARepeatIsKnownAmongTheLatestEvents(t *testing.T) {
+	t.Parallel()
+	b := new(bot)
+	b.seen, _ = lru.New[string, struct{}](maxSeen)
+	ask := func(n int) *event {
+		return &event{Type: "app_mention", Channel: "C1", Message: slackapi.Message{User: "U1", TS: fmt.Sprint(n), ThreadTS: "1"}}
+	}
+	b.threads.enqueue(ask(-1)) // so that the others wait, and start no turn
+	first := ask(0)
+	b.receiveEvent(first)
+	for n := 1; n < maxSeen; n++ {
+		b.seen.Add(fmt.Sprint("C2 ", n), struct{}{})
+	}
+	if got := b.receiveEvent(first); got != "repeated" {
+		t.Errorf("the oldest of %d events is a %s", maxSeen, got)
+	}
+	b.receiveEvent(ask(2))
+	if got := b.receiveEvent(first); got != "question" {
+		t.Errorf("an event that should be forgotten is %s", got)
+	}
+}
+
+// limitedSlack answers 429 for a time, and then takes posts.
+type limitedSlack struct {
+	until time.Time
+	posts int
+}
+
+func (s *limitedSlack) RoundTrip(*http.Request) (*http.Response, error) {
+	w := httptest.NewRecorder()
+	if time.Now().Before(s.until) {
+		w.Header().Set("Retry-After", "59")
+		w.WriteHeader(http.StatusTooManyRequests)
+	} else {
+		s.posts++
+		fmt.Fprint(w, `{"ok": true, "channel": "C1", "ts": "2.000000"}`)
+	}
+	return w.Result(), nil
+}
+
+func TestAnAnswerWaitsOutRateLimitsForTenMinutes(t *testing.T) {
+	t.Parallel()
+	for limited, delivered := range map[time.Duration]bool{590 * time.Second: true, 601 * time.Second: false} {
+		synctest.Test(t, func(t *testing.T) {
+			api := &limitedSlack{until: time.Now().Add(limited)}
+			b := &bot{slack: slackapi.New(slackapi.Options{Token: "xoxb-key", Transport: api}), posting: t.Context()}
+			defer b.slack.Close()
+			r := b.newReply(slackapi.Thread{Channel: "C1", TS: "1.000000"})
+			r.add("the answer")
+			// The one post is the answer, or else the notice that it is missing.
+			if err := r.finish(); (err == nil) != delivered || api.posts != 1 {
+				t.Errorf("limited for %v: %d posts, %v", limited, api.posts, err)
+			}
+		})
 	}
 }
