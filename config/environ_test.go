@@ -238,6 +238,7 @@ backends.plain.binary = "x"
 	wantError(t, before.Backend("a").Err, "run `socratic-shell secret set db.pass`")
 	wantError(t, SetSecret(source, "a}b", "x"), "name may hold")
 	wantError(t, SetSecret(source, "db.pass", "\n"), "empty")
+	wantError(t, SetSecret(source, "db.pass", "h\x00u\x00"), "NUL")
 	must(t, SetSecret(source, "db.pass", "hush"))
 	if seen := before.Source.seen; seen.same(seen.again()) {
 		t.Error("Watch would not notice the new secret")

@@ -90,6 +90,9 @@ func SetSecret(source Source, name, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return errors.New("the secret is empty; nothing was stored")
 	}
+	if strings.Contains(value, "\x00") { // no variable or header can hold one, and GNOME's keyring would give back nothing
+		return errors.New("the secret holds a NUL byte, so nothing was stored; give it as UTF-8 text")
+	}
 	switch err := keyring.Set(keyringService, name, value); {
 	case errors.Is(err, keyring.ErrSetDataTooBig):
 		return errors.New("the secret is too long for the OS keyring; keep it in an env_file")
