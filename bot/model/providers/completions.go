@@ -71,7 +71,7 @@ func (c *completionsChat) Next(ctx context.Context, onText func(string)) (model.
 	var response *http.Response
 	stream := c.service.NewStreaming(ctx, c.params, option.WithResponseInto(&response))
 	defer stream.Close()
-	got := completion{open: map[int64]int{}, signatures: map[int]json.RawMessage{}}
+	got := completion{open: map[int64]int{}, signatures: map[int]signature{}}
 	var err error
 	if isWhole(response) {
 		var whole openai.ChatCompletion
@@ -106,8 +106,8 @@ func (c *completionsChat) Next(ctx context.Context, onText func(string)) (model.
 			ID:       call.ID,
 			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: arguments},
 		}
-		if signature := got.signatures[i]; signature != nil {
-			made.SetExtraFields(map[string]any{"extra_content": signature})
+		if signed := got.signatures[i]; signed != nil {
+			made.SetExtraFields(map[string]any{"extra_content": encode(signed)})
 		}
 		echo.ToolCalls = append(echo.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: made})
 	}
@@ -122,14 +122,17 @@ type completion struct {
 	open     map[int64]int // for an index in the stream, the call that it continues
 
 	// OpenAI has neither of these. A server that sends one refuses the next round unless it comes back.
-	reasoning  string                  // DeepSeek's
-	signatures map[int]json.RawMessage // Gemini's, by call
+	reasoning  string            // DeepSeek's
+	signatures map[int]signature // Gemini's, by call
 }
+
+// A signature is an object to send back as it came. A null is none.
+type signature map[string]json.RawMessage
 
 // extras are the members of a message or a call that the SDK does not know.
 type extras struct {
-	Reasoning string          `json:"reasoning_content"`
-	Signature json.RawMessage `json:"extra_content"`
+	Reasoning string    `json:"reasoning_content"`
+	Signature signature `json:"extra_content"`
 }
 
 func extrasOf(raw string) (e extras) {
@@ -156,8 +159,8 @@ func (c *completion) addChunk(chunk openai.ChatCompletionChunk, onText func(stri
 		}
 		c.Calls[i].Name = cmp.Or(c.Calls[i].Name, delta.Function.Name)
 		c.Calls[i].Arguments = append(c.Calls[i].Arguments, delta.Function.Arguments...)
-		if signature := extrasOf(delta.RawJSON()).Signature; signature != nil {
-			c.signatures[i] = signature
+		if signed := extrasOf(delta.RawJSON()).Signature; signed != nil {
+			c.signatures[i] = signed
 		}
 	}
 	if choice.FinishReason != "" {

@@ -154,8 +154,9 @@ func TestReasoningGoesBackToTheServersThatWantIt(t *testing.T) {
 	const signature = `"extra_content":{"google":{"thought_signature":"s"}}`
 	const message = `{"reasoning_content":"hm","tool_calls":[{"id":"1","type":"function","function":{"name":"look","arguments":"{}"},` + signature + `}]}`
 	for contentType, body := range map[string]string{
-		"application/json":  `{"choices":[{"finish_reason":"stop","message":` + message + `}]}`,
-		"text/event-stream": `data: {"choices":[{"finish_reason":"stop","delta":` + message + "}]}\n\n",
+		"application/json": `{"choices":[{"finish_reason":"stop","message":` + message + `}]}`,
+		"text/event-stream": `data: {"choices":[{"delta":` + message + "}]}\n\n" +
+			`data: {"choices":[{"finish_reason":"stop","delta":{"tool_calls":[{"index":0,"extra_content":null}]}}]}` + "\n\n",
 	} {
 		sent := make(chan []byte, 2)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
