@@ -29,11 +29,14 @@ func (c change) diff(label string) string {
 		to = "/dev/null"
 	}
 	text := "--- " + from + "\n+++ " + to + "\n" + linediff.Hunks(before, after)
+	if c.client == claudeCode { // its file has what the user has typed and pasted, which may be anything
+		text = pastPrompt().ReplaceAllString(text, `$1"…"`)
+	}
 
 	var secrets secret.List
 	gatherBelow(&secrets, c.parse(c.before).at())
 	gatherBelow(&secrets, c.parse(c.after).at())
-	for line := range strings.Lines(text) { // for what is commented out, and for history
+	for line := range strings.Lines(text) { // for what is commented out
 		secrets.AddArgs(strings.FieldsFunc(line[1:], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',{}[]`, r) }))
 		for _, pair := range nameAndValue().FindAllStringSubmatch(line, -1) {
 			secrets.AddInherited(pair[1], pair[2]+pair[3])
@@ -64,11 +67,12 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 var (
 	nameAndValue  = lazyRegexp(`([\w-]+)["']?\s*[:=]\s*(?:["']([^"']*)|((?:Bearer )?[^\s"'{[,]+))`)
 	escapedString = lazyRegexp(`"(?:[^"\\\n]|\\.)*"`)
+	pastPrompt    = lazyRegexp(`("(?:display|content)"\s*:\s*)"(?:[^"\\\n]|\\.)*"`)
 	onlyReference = lazyRegexp(`^(Bearer )?(\$\w+|\$?\{(\w+:)?[\w-]+\})$`)
 )
 
 // gatherBelow decodes a file's objects a member at a time, and passes over Claude Code's history of prompts. That is nearly
-// all of a large file, and the few lines of it that a diff may show are searched as text.
+// all of a large file, and a diff leaves out its text.
 func gatherBelow(secrets *secret.List, n node) {
 	switch depth := len(n.path); {
 	case depth == 0, depth <= 2 && n.path[0] == "projects":

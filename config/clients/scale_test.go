@@ -34,16 +34,16 @@ func TestTheDiffOfALargeFileShowsOnlyItsChanges(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, busyClaude(60, 2, 2))
 	m.Confirm = func() (bool, error) { return false, nil }
-	if said := m.setup(); strings.Contains(said, "private prompt") {
+	if said := m.setup(); strings.Contains(said, "display") {
 		t.Errorf("the diff has %d lines", strings.Count(said, "\n"))
 	}
 }
 
-func TestATokenInThePromptHistoryIsMasked(t *testing.T) {
+func TestThePromptHistoryIsNotShown(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, `-- .claude.json --
-{"mcpServers": {"a": {"command": "a-mcp"}}, "projects": {"/p": {"history": [{"display": "try\nghp_0123456789abcdef\nnow"}]}}}`)
-	if said := m.setup(); strings.Contains(said, "ghp_") || !strings.Contains(said, "display") {
+{"mcpServers": {"a": {"command": "a-mcp"}}, "projects": {"/p": {"history": [{"display": "try\nghp_0123456789abcdef\nnow", "pastedContents": {"1": {"content": "it is \"hunter2\""}}}]}}}`)
+	if said := m.setup(); strings.Contains(said, "ghp_") || strings.Contains(said, "hunter2") || !strings.Contains(said, "display") {
 		t.Error(said)
 	}
 }
