@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 	"weak"
 )
 
@@ -34,7 +36,16 @@ func takeBuffer(size int) *buffer {
 			return b.retain()
 		}
 	}
-	return (&buffer{bytes: make([]byte, size)}).retain()
+	return (&buffer{bytes: uncleared(size)}).retain()
+}
+
+// uncleared returns bytes of any value. make would clear memory that the heap has used before, and so make all of a
+// buffer resident, though a frame may fill only an eighth. A Builder does not.
+func uncleared(size int) []byte {
+	var room strings.Builder
+	room.Grow(size)
+	room.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(room.String()), size)
 }
 
 func (b *buffer) retain() *buffer {
