@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/socratic-shell/socratic-shell/backends/process"
@@ -39,14 +41,14 @@ func (b *Backend) spawn(ctx context.Context, path string, limit int, to wire.Lis
 		return nil, err
 	}
 	pipe := &processPipe{wire.NewWriter(p.Stdin, limit), p, func() { b.host.leavePlace(place) }}
-	drained := make(chan struct{})
+	out := &output{File: p.Stdout, drained: make(chan struct{})}
 	go func() {
-		defer close(drained)
-		defer p.Stdout.Close()
-		_ = wire.ReadLines(p.Stdout, limit, to) // how the process ended says more
+		defer close(out.drained)
+		defer out.Close()
+		_ = wire.ReadLines(out, limit, to) // how the process ended says more
 	}()
 	go func() {
-		to.Closed(awaitEnd(p, drained, pipe.Broken()))
+		to.Closed(awaitEnd(p, out, pipe.Broken()))
 		<-p.Exited()
 		b.host.freePlace(place)
 		b.log.end()
@@ -62,22 +64,50 @@ func (b *Backend) yield() {
 	})
 }
 
+// output is a process's stdout.
+type output struct {
+	*os.File
+	turns   atomic.Int64  // rises as a read begins and as it ends, so it is odd while one waits
+	drained chan struct{} // closed when all that it held has been handled
+}
+
+func (o *output) Read(p []byte) (int, error) {
+	o.turns.Add(1)
+	defer o.turns.Add(1)
+	return o.File.Read(p)
+}
+
+// longestRest bounds the wait for the output of a process that has exited, which a child of its own may go on adding to.
+const longestRest = 5 * time.Second
+
+// awaitRest returns once the output has ended or is silent. The time that a large last reply takes to handle is no silence.
+func (o *output) awaitRest() {
+	for range longestRest / exitGrace {
+		before := o.turns.Load()
+		select {
+		case <-o.drained:
+			return
+		case <-time.After(exitGrace):
+		}
+		if before%2 == 1 && o.turns.Load() == before {
+			return
+		}
+	}
+}
+
 // awaitEnd returns why a process can no longer be talked to, once that is so.
-func awaitEnd(p *process.Process, drained, deaf <-chan struct{}) error {
+func awaitEnd(p *process.Process, out *output, deaf <-chan struct{}) error {
 	select {
 	case <-deaf:
 		select {
 		case <-p.Exited():
-			return awaitEnd(p, drained, nil)
+			return awaitEnd(p, out, nil)
 		case <-time.After(2 * exitGrace):
 			return errors.New("it closed its stdin")
 		}
 	case <-p.Exited():
-		select {
-		case <-drained:
-		case <-time.After(exitGrace):
-		}
-	case <-drained:
+		out.awaitRest()
+	case <-out.drained:
 		select {
 		case <-p.Exited():
 		case <-time.After(exitGrace):
