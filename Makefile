@@ -2,6 +2,7 @@
 TOOLS ?= $(CURDIR)/.tools
 GOLANGCI ?= $(TOOLS)/golangci-lint-v2.12.2/golangci-lint
 export TOOLS
+QUICK = -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: build test lint cross bench conformance dist
 
@@ -19,11 +20,11 @@ $(GOLANGCI):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
 # The bot has no code for a particular system, and its SDKs take minutes to compile, so only dist builds it for others.
-cross: ## Build and vet for the other systems
+cross: ## Build and vet for the other systems, without optimising, which takes most of the time
 	set -e; for target in darwin/arm64 windows/amd64; do \
 		export GOOS=$${target%/*} GOARCH=$${target#*/}; \
-		go build -o /dev/null ./cmd/socratic-shell; \
-		go vet $$(go list ./... | grep -Ev '/(socratic-)?bot(/|$$)'); \
+		go build $(QUICK) -ldflags=-w -o /dev/null ./cmd/socratic-shell; \
+		go vet $(QUICK) $$(go list ./... | grep -Ev '/(socratic-)?bot(/|$$)'); \
 	done
 
 bench: build ## The figures of docs/performance.md
