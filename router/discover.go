@@ -113,7 +113,8 @@ func (r *Router) retryLater(src *source) {
 	if src.backoff == nil {
 		src.backoff = backoff.NewExponentialBackOff(backoff.WithInitialInterval(3*time.Second), backoff.WithMaxElapsedTime(0))
 	}
-	r.retryAt(src, time.Now().Add(src.backoff.NextBackOff()), oauth.NeedsLogin(src.def, r.host.Home))
+	// A login that was made during the try counts as awaited, or the next would be a whole pause away.
+	r.retryAt(src, time.Now().Add(src.backoff.NextBackOff()), src.triedWithoutLogin || oauth.NeedsLogin(src.def, r.host.Home))
 }
 
 // retryAt tries a source again when that is due, or as soon as the login that it awaits has been made. r.mu is held.
@@ -128,9 +129,10 @@ func (r *Router) retryAt(src *source, due time.Time, awaitsLogin bool) {
 	src.retry = time.AfterFunc(wait, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		src.triedWithoutLogin = oauth.NeedsLogin(src.def, r.host.Home)
 		switch {
 		case src.dropped || !src.lacks(catalog.ToolsHalf):
-		case time.Now().Before(due) && oauth.NeedsLogin(src.def, r.host.Home):
+		case time.Now().Before(due) && src.triedWithoutLogin:
 			r.retryAt(src, due, true)
 		default:
 			r.discover(src).began = time.Time{} // no list waits for a backend that has failed before

@@ -30,12 +30,13 @@ type source struct {
 	saved    [2]*catalog.Saved // nil where the lists are not known
 	approved *catalog.Baseline // nil unless it is pinned
 
-	discovery *discovery // non-nil while its lists are being fetched
-	asked     [2]bool    // a list has already had this half fetched
-	failure   error      // why the last discovery failed, until one works
-	failedAt  time.Time
-	backoff   backoff.BackOff
-	retry     *time.Timer
+	discovery         *discovery // non-nil while its lists are being fetched
+	asked             [2]bool    // a list has already had this half fetched
+	failure           error      // why the last discovery failed, until one works
+	failedAt          time.Time
+	backoff           backoff.BackOff
+	triedWithoutLogin bool // when its last retry began
+	retry             *time.Timer
 }
 
 // locate finds out whether a source can be run, and where its lists are saved. r.mu is held.
