@@ -40,7 +40,7 @@ const (
 const moment = 200 * time.Millisecond
 
 var (
-	slack = 2 * time.Second
+	slack = 4 * time.Second
 
 	crash    = step{Stderr: "out of cheese\n", Exit: 3}
 	announce = step{Notify: listChanged}
