@@ -42,7 +42,6 @@ func run(args []string) error {
 	switch {
 	case len(args) > 0 && args[0] == "hook":
 		root.AddCommand(hookCommand())
-		return root.ExecuteContext(untilLateSignal())
 	case len(args) > 0 && args[0] == "serve":
 		root.AddCommand(serveCommand())
 	default:
@@ -55,26 +54,9 @@ func run(args []string) error {
 			versionCommand(),
 		)
 	}
-	ctx, stop := untilSignal()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	return root.ExecuteContext(ctx)
-}
-
-func untilSignal() (context.Context, func()) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-}
-
-// usualHookTime is more than a hook takes that calls no tool.
-const usualHookTime = 20 * time.Millisecond
-
-// untilLateSignal is untilSignal for a hook. Catching signals takes two threads, so only one that turns out slow does it.
-func untilLateSignal() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	time.AfterFunc(usualHookTime, func() {
-		signalled, _ := untilSignal()
-		context.AfterFunc(signalled, cancel)
-	})
-	return ctx
 }
 
 func rootCommand() *cobra.Command {
